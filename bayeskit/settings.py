@@ -23,6 +23,10 @@ _RANGES = {
     "min_ess": (1, _LARGEST_INT),
 }
 _OPTIONAL = {"warmup", "max_treedepth", "parallel_chains", "min_ess"}
+# Stan's own defaults
+STANDARD_WARMUP = 1000
+STANDARD_DELTA = 0.8
+STANDARD_TREEDEPTH = 10
 METRICS = ("diag_e", "dense_e", "unit_e")
 
 

@@ -1,5 +1,6 @@
 """From a program to a cached executable."""
 
+import platform
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -11,15 +12,15 @@ from bayeskit.engine.processes import Finished, Workshop
 from bayeskit.engine.toolchain import Recipe, Toolchain
 from bayeskit.errors import ModelError, ToolchainError
 from bayeskit.program.old_syntax import modernize
-from bayeskit.program.source import Source
+from bayeskit.program.source import Source, read_source
 from bayeskit.progress import Progress
 
 # None of these changes a result beyond rounding; tests/engine/test_build.py holds them to that.
 # There is no -march=native: CmdStan's prebuilt main.o fixes Eigen's alignment.
 _STANC_OPTIMISATION = ["--O1"]
-_FLAGS = ["-O3", "-w", "-fno-math-errno"]
+_FLAGS = ["-O3", "-w", "-fno-math-errno"] + ["-msse4.2"] * (platform.machine() == "x86_64")
 _CLANG_FLAGS = ["-mllvm", "-inline-threshold=1000"]  # or autodiff loops run a third slower
-_HEADER = "stan/src/stan/model/model_header.hpp"
+_PRIMER = Path(__file__).with_name("primer.stan")
 
 
 @contextmanager
@@ -104,19 +105,32 @@ class _Builder:
     def _build_shared(self, recipe: Recipe, workshop: Workshop, entry: Path) -> None:
         """Build what all models have in common."""
         self._progress.say("Precompiling Stan's headers, once for all models")
-        (entry / "header.hpp").write_text("#include <stan/model/model_header.hpp>\n")
-        header = [*_optimised(recipe), "-x", "c++-header", "-o", entry / "header.hpp.gch"]
-        if recipe.family == ["clang"]:  # it records the header's path, and ours is about to move
-            commands = [[*header, "-fpch-instantiate-templates", _HEADER]]
+        output = ["-x", "c++-header", "-o", entry / "header.hpp.gch"]
+        (header := entry / "header.hpp").write_text("#include <stan/model/model_header.hpp>\n")
+        if recipe.family == ["clang"]:
+            _translate(
+                self._toolchain,
+                workshop,
+                read_source(_PRIMER),
+                [*_STANC_OPTIMISATION, "--name=primer"],
+            )
+            primer = (workshop.folder / "model.hpp").read_text()
+            header.write_text(primer.partition("using stan_model")[0])  # less its entry points
+            # As input, since Clang records a header's path and ours is about to move.
+            commands = [[*_optimised(recipe), *output, "-fpch-instantiate-templates", "-"]]
         else:
-            commands = [[*header, entry / "header.hpp"]]
+            commands = [[*_optimised(recipe), *output, header]]
         if not (self._toolchain.cmdstan / recipe.main[0]).exists():
             commands.append([*recipe.compile, "-c", "src/cmdstan/main.cpp", "-o", entry / "main.o"])
-        workshop.each(partial(self._run, workshop), commands, at_once=2)
+        workshop.each(partial(self._run, workshop, stdin=header), commands, at_once=2)
 
-    def _run(self, workshop: Workshop, command: Sequence[str | Path]) -> None:
+    def _run(
+        self, workshop: Workshop, command: Sequence[str | Path], stdin: Path | None = None
+    ) -> None:
         toolchain = self._toolchain
-        finished = workshop.run(command, cwd=toolchain.cmdstan, env=toolchain.environment)
+        finished = workshop.run(
+            command, cwd=toolchain.cmdstan, env=toolchain.environment, stdin=stdin
+        )
         if finished.status:
             _check_space(finished)
             errors = re.findall(r".*(?:[Ee]rror|undefined|cannot).*", finished.output)

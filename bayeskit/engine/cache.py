@@ -7,8 +7,10 @@ import os
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, NamedTuple
+from zlib import crc32
 
 from bayeskit.engine.processes import Workshop
 from bayeskit.errors import ToolchainError
@@ -108,14 +110,17 @@ def _publish(folder: Path, title: str, build: Callable[[Workshop, Path], None]) 
 
 
 def _fingerprints(folder: Path) -> dict[str, list[int]]:
-    """Each file's size, permission to run and checksum."""
-    from zlib import crc32
-
+    files = ((path, path.stat()) for path in folder.iterdir() if path.name != _MANIFEST)
     return {
-        path.name: [path.stat().st_size, os.access(path, os.X_OK), crc32(path.read_bytes())]
-        for path in folder.iterdir()
-        if path.name != _MANIFEST
+        path.name: _fingerprint(path, found.st_ino, found.st_size, found.st_ctime_ns)
+        for path, found in files
     }
+
+
+@lru_cache(maxsize=256)
+def _fingerprint(path: Path, _inode: int, size: int, _changed: int) -> list[int]:
+    """Size, permission to run and checksum. A file is read again only if it has changed."""
+    return [size, os.access(path, os.X_OK), crc32(path.read_bytes())]
 
 
 def _is_whole(folder: Path) -> bool:

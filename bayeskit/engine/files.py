@@ -1,7 +1,6 @@
 """CmdStan's files: JSON in, CSV out."""
 
 import re
-from collections import deque
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -11,14 +10,9 @@ import orjson
 import pyarrow as pa
 import stanio
 from numpy.typing import NDArray
-from pyarrow import csv
+from pyarrow import compute
 
 _CHUNK_BYTES = 4_000_000
-_NUMBERS = {
-    "read_options": csv.ReadOptions(column_names=["value"], use_threads=False, block_size=2**30),
-    "parse_options": csv.ParseOptions(quote_char=False),
-    "convert_options": csv.ConvertOptions(column_types={"value": pa.float64()}, null_values=[]),
-}
 
 
 def to_json(values: Mapping[str, Any]) -> bytes:
@@ -52,38 +46,36 @@ def _header(file: BinaryIO) -> list[str]:
 
 def read_table(path: Path) -> tuple[list[str], NDArray[np.float64]]:
     """Read a small output file whole."""
-    header = read_header(path)
-    return header, np.concatenate([np.empty((0, len(header))), *_chunks(path)])
-
-
-def read_into(path: Path, out: NDArray[np.float64], columns: Collection[int], skip: int = 0) -> int:
-    """Fill `out` with the chosen columns, holding little else in memory. Return the rows found."""
-    row = -skip
-    for chunk in _chunks(path):
-        chosen = chunk if len(columns) == chunk.shape[1] else chunk[:, list(columns)]
-        part = chosen[max(-row, 0) : max(len(out) - row, 0)]
-        out[max(row, 0) : max(row, 0) + len(part)] = part
-        row += len(chunk)
-    return row
-
-
-def read_last_row(path: Path) -> tuple[list[str], NDArray[np.float64]]:
     with path.open("rb") as file:
         header = _header(file)
-        [last] = deque((line for line in file if not line.startswith(b"#")), maxlen=1)
-    return header, np.array(last.split(b","), dtype=float)
+        return header, np.concatenate([np.empty((0, len(header))), *_chunks(file, len(header))])
 
 
-def _chunks(path: Path) -> Iterator[NDArray[np.float64]]:
+def read_into(
+    path: Path, out: NDArray[np.float64], columns: Collection[int], skip: int = 0
+) -> NDArray[np.float64]:
+    """Fill `out` with the chosen columns, holding little else in memory. Return the last row whole.
+
+    Raises a ValueError unless the file has just the rows that `out` and `skip` call for.
+    """
+    row = -skip
     with path.open("rb") as file:
-        width = len(_header(file))
-        while lines := file.readlines(_CHUNK_BYTES):
-            rows = [line for line in lines if not line.startswith((b"#", b"\n", b"\r"))]
-            if rows:
-                # As one long column: Arrow's cost for each column would swamp a wide table.
-                text = pa.py_buffer(b"".join(rows).replace(b",", b"\n"))
-                values = csv.read_csv(text, **_NUMBERS)["value"].to_numpy()
-                yield values.reshape(len(rows), width)
+        for chunk in _chunks(file, len(_header(file))):
+            chosen = chunk if len(columns) == chunk.shape[1] else chunk[:, list(columns)]
+            part = chosen[max(-row, 0) : max(len(out) - row, 0)]
+            out[max(row, 0) : max(row, 0) + len(part)] = part
+            row += len(chunk)
+    if row != len(out):
+        raise ValueError(row)
+    return np.array(chunk[-1])
+
+
+def _chunks(file: BinaryIO, width: int) -> Iterator[NDArray[np.float64]]:
+    while lines := file.readlines(_CHUNK_BYTES):
+        if rows := [line.rstrip() for line in lines if line[0] not in b"#\n\r"]:
+            # As one long column: Arrow's cost for each column would swamp a wide table.
+            cells = compute.split_pattern(pa.array(rows, pa.large_string()), ",").values
+            yield cells.cast(pa.float64()).to_numpy().reshape(len(rows), width)
 
 
 def read_comments(path: Path) -> dict[str, str]:

@@ -10,7 +10,7 @@ from bayeskit.engine import files
 from bayeskit.engine.outputs import Collector, Output
 from bayeskit.engine.processes import usable_cores
 from bayeskit.errors import DataError, SamplingError
-from bayeskit.settings import Settings
+from bayeskit.settings import STANDARD_DELTA, STANDARD_TREEDEPTH, Settings
 
 _SHARED = ("model", "method", "num_samples", "num_warmup", "thin", "save_warmup")
 
@@ -50,8 +50,8 @@ def _read(paths: Sequence[Path]) -> FinishedRun:
         warmup=warmup * is_nuts,
         thin=thin,
         seed=int(config["seed"]) % 2**32,
-        adapt_delta=float(config.get("delta", 0.8)),
-        max_treedepth=int(config.get("max_depth", 10)),
+        adapt_delta=float(config.get("delta", STANDARD_DELTA)),
+        max_treedepth=int(config.get("max_depth", STANDARD_TREEDEPTH)),
         metric=config.get("metric"),
         pilot=False,
     )

@@ -45,7 +45,7 @@ def generate(
             "GenerateQuantities", [_write_parameters(session, header, parts[part - 1], part)]
         )
         seed = None if is_one else int(np.random.default_rng([session.seed, part]).integers(2**31))
-        collector.add(part, session.run(method, chain=part, seed=seed))
+        collector.add(part, session.run_chains(method, {part: {}}, seed=seed)[0])
 
     session.workshop.each(run, range(1, len(parts) + 1), usable_cores())
     return collector.output()
@@ -65,7 +65,7 @@ def _search(session: Session, start: Start, *, jacobian: bool) -> Path:
     search = partial(words, "Optimize", algorithm="lbfgs", jacobian=jacobian, iter=20_000)
     for tolerances in ({"tol_rel_obj": 10, "tol_rel_grad": 100, "history_size": 20}, {}):
         try:
-            path = session.run(search(**tolerances), init=start)
+            path = session.run(search(**tolerances), start)
         except SamplingError as error:
             reason = str(error).partition(": ")[2]
         else:
@@ -89,14 +89,14 @@ def laplace(session: Session, start: Start, draws: int, keep: Collection[str] | 
 
 def pathfinder(session: Session, start: Start, draws: int, keep: Collection[str] | None) -> Output:
     method = words("Pathfinder", num_psis_draws=draws, num_draws=max(draws, 1000))
-    path = session.run(method, init=start, refresh=10**9)
+    path = session.run(method, start, refresh=10**9)
     if found := re.search(r"Pareto k value \((.*?)\) is greater", session.last_output):
         session.doubts.append(f"Pathfinder's Pareto k is {found[1]}, above 0.7: it fits poorly.")
     return _collect(path, draws, keep)
 
 
 def advi(session: Session, start: Start, draws: int, keep: Collection[str] | None) -> Output:
-    path = session.run(words("Variational", output_samples=draws), init=start, refresh=100)
+    path = session.run(words("Variational", output_samples=draws), start, refresh=100)
     if "may not have converged" in session.last_output:
         session.doubts.append("ADVI used all its iterations and did not pass its convergence test.")
     return _collect(path, draws, keep, skip=1)  # the first row is the mean, not a draw

@@ -1,7 +1,7 @@
 """What comes back from a run: the kept columns of its files, as arrays in memory."""
 
 import threading
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from bayeskit.engine import files
 from bayeskit.engine.columns import to_arrays
+from bayeskit.engine.session import Start
 from bayeskit.errors import SamplingError
 
 _SAMPLER_COLUMNS = 7
@@ -53,7 +54,8 @@ class Collector:
         self._lock = threading.Lock()
         self._header: list[str] = []
 
-    def add(self, chain: int, path: Path, skip: int = 0) -> None:
+    def add(self, chain: int, path: Path, skip: int = 0) -> NDArray[np.float64]:
+        """Return the file's last row, with all its columns."""
         with self._lock:
             if not self._header:
                 header = files.read_header(path)
@@ -62,30 +64,22 @@ class Collector:
                 self._table = np.empty((*self._shape, len(self._columns)))
                 self._header = header
         try:
-            complete = files.read_into(path, self._table[chain - 1], self._columns, skip)
+            return files.read_into(path, self._table[chain - 1], self._columns, skip)
         except ValueError:
-            complete = -1
-        if complete != self._shape[1]:
             raise SamplingError(
                 f"The output of chain {chain} does not hold the {self._shape[1]:,} draws that it "
                 f"should. Was the run cut short, or is the disk of {path.parent} full?"
-            )
+            ) from None
 
     def output(self) -> Output:
         names = [self._header[column] for column in self._columns]
         return Output(to_arrays(names, self._table), self._header)
 
 
-def last_position(path: Path, parameters: Collection[str]) -> Mapping[str, Any]:
-    """Where a chain ended, as initial values for the next run."""
-    return position(*files.read_last_row(path), parameters)
-
-
-def position(
-    header: list[str], row: NDArray[Any], parameters: Collection[str]
-) -> Mapping[str, Any]:
+def positions(
+    header: list[str], rows: Sequence[NDArray[Any]], parameters: Collection[str]
+) -> list[Start]:
+    """Rows of output as initial values for the next run."""
     columns = [n for n, column in enumerate(header) if files.variable_of(column) in parameters]
-    if not columns:
-        return {}
-    variables = stanio.parse_header(",".join(header[n] for n in columns))
-    return dict(stanio.stan_variables(variables, row[columns]))
+    variables = stanio.parse_header(",".join(header[n] for n in columns)) if columns else {}
+    return [dict(stanio.stan_variables(variables, row[columns])) for row in rows]

@@ -1,17 +1,17 @@
 """How a run of NUTS warms up."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from bayeskit.engine.session import words
+from bayeskit.engine.session import Start, words
 
 
 @dataclass(frozen=True)
 class Plan:
     """How the final run warms up: for `iterations`, after `piloted` iterations of the pilot."""
 
-    starts: Sequence[Mapping[str, Any]]
+    starts: Sequence[Start]
     iterations: int
     metric: str | None
     adapt_delta: float
@@ -21,14 +21,13 @@ class Plan:
     metric_file: str | None = None
     step_size: float | None = None
 
-    @property
-    def is_short(self) -> bool:
-        return self.metric_file is not None
+    def method(self, chains: int, **options: Any) -> list[str]:
+        return [*self._sampler(chains, options), f"num_chains={chains}"]
 
-    def method(self, **options: Any) -> list[str]:
+    def _sampler(self, chains: int, options: dict[str, Any]) -> list[str]:
         if self.metric is None:
             return words("Sampler", iter_warmup=0, fixed_param=True, **options)
-        if self.is_short:  # with no window for the metric, only the step size adapts
+        if self.metric_file:  # with no window for the metric, only the step size adapts
             options |= {"adapt_init_phase": 0, "adapt_metric_window": 0}
             options |= {"adapt_step_size": self.iterations}
         return words(
@@ -38,7 +37,7 @@ class Plan:
             adapt_delta=self.adapt_delta,
             max_treedepth=self.max_treedepth,
             metric_type=self.metric,
-            metric_file=self.metric_file,
+            metric_file=self.metric_file and ",".join([self.metric_file] * chains),
             step_size=self.step_size,
             **options,
         )

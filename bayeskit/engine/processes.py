@@ -88,11 +88,11 @@ class Workshop:
         *,
         cwd: Path | None = None,
         env: Mapping[str, str] | None = None,
-        stdin: Path = Path(os.devnull),
+        stdin: Path | None = None,
         on_line: Callable[[str], None] | None = None,
     ) -> Finished:
         """Run a command, with no shell, in the scratch folder unless `cwd` is given."""
-        with self._lock, stdin.open("rb") as source:
+        with self._lock, (stdin or Path(os.devnull)).open("rb") as source:
             if self._stopping or (self._outer and self._outer._stopping):
                 raise InterruptedError
             process = subprocess.Popen(

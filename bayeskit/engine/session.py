@@ -1,16 +1,15 @@
 """One executable, one data set and one seed, on which any of CmdStan's methods can be run."""
 
+import math
 import os
-import re
-import signal
 import threading
 import time
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from importlib import import_module
 from itertools import count
 from pathlib import Path
@@ -19,25 +18,19 @@ from typing import Any
 
 from bayeskit.engine import files
 from bayeskit.engine.build import executable
-from bayeskit.engine.processes import Finished, Workshop
+from bayeskit.engine.console import Console
+from bayeskit.engine.processes import Workshop
 from bayeskit.engine.toolchain import find_toolchain
-from bayeskit.errors import BayeskitError, DataError, SamplingError, ToolchainError
+from bayeskit.errors import SamplingError
 from bayeskit.program.outline import Program
 from bayeskit.progress import Advance, Progress
 
 Start = Mapping[str, Any]  # initial values for one chain
 
-_ITERATION = re.compile(r"Iteration: *(\d+) /")
-_CHATTER = re.compile(
-    r"\s*$|\s*\w+ = .*\(Default\)$|\s{2,}|(method|id|init) = |(data|random|output)$|"
-    r"Gradient evaluation|1000 transitions|Adjust your|Iteration:| Elapsed Time|Informational|"
-    r"Exception|[Bb]ut if this|If this warning|Rejecting initial|WARNING"
-)
-_SIGNALS = {
-    "SIGKILL": " The system does that when memory runs out.",
-    "SIGSEGV": " Stan crashes like that on endless recursion, or an empty vector in an _rng call.",
-}
+# Or glibc gives a large model's memory back after each gradient, at a sixth of the time.
+_MALLOC = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
 _MAX_PRINTED_LINES = 20
+_MAX_SHARED = 4  # chains in one process, whose files are on disk together
 _import_lock = threading.Lock()
 
 
@@ -69,92 +62,65 @@ class Session:
         (self.workshop.folder / name).write_bytes(files.to_json(values))
         return name
 
-    def run(
+    def run(self, method: Sequence[str], start: Start | None = None, *, refresh: int = 0) -> Path:
+        """Run CmdStan with the words of a method and return the output file."""
+        return self.run_chains(method, {1: start or {}}, refresh=refresh)[0]
+
+    def run_chains(
         self,
         method: Sequence[str],
+        starts: Mapping[int, Start],
         *,
-        chain: int = 1,
         stream: int = 0,
         seed: int | None = None,
-        init: Mapping[str, Any] | None = None,
         gradients: bool = False,
         refresh: int = 0,
         advance: Advance | None = None,
-    ) -> Path:
-        """Run CmdStan with the words of a method and return the output file.
+    ) -> list[Path]:
+        """Run chains with consecutive numbers in one process. Each draws what it would alone.
 
-        Runs share the seed unless given one, so that random transformed data agree; `chain` and
-        `stream` pick the random numbers. `gradients` go beside the output, in `.gradients.csv`.
-        Names are relative because CmdStan splits paths at commas.
+        Runs share the seed unless given one, so that random transformed data agree; the chain's
+        number and `stream` pick the random numbers. `gradients` go beside each output, in
+        `.gradients.csv`. Names are relative because CmdStan splits paths at commas.
         """
-        name = f"output{next(self._names)}"
-        command = [
-            str(self.executable),
-            f"id={chain + 1000 * stream}",
-            *("random", f"seed={self.seed if seed is None else seed}", "data", "file=data.json"),
-            *([f"init={self.write(init)}"] if init else []),
-            *("output", f"file={name}.csv", f"refresh={refresh}", "sig_figs=17"),
-            *([f"diagnostic_file={name}.gradients.csv"] if gradients else []),
-            *method,
+        chains = range(min(starts), max(starts) + 1)
+        names = [f"output{next(self._names)}" for _ in chains]
+        command = [str(self.executable), f"id={chains[0] + 1000 * stream}"]
+        command += [
+            "random",
+            f"seed={self.seed if seed is None else seed}",
+            "data",
+            "file=data.json",
         ]
-        prints = "print" in self.program.source.tokens
-        finished = self.workshop.run(
-            [*command, f"num_threads={self.threads}"],
-            env=os.environ | {"STAN_NUM_THREADS": str(self.threads)},
-            on_line=self._follower(
-                advance, echo=prints and chain == 1 and "method=sample" in method
-            ),
-        )
-        output = self.workshop.folder / f"{name}.csv"
-        if finished.status or "Exception initializing step size" in finished.output:
-            raise self._failure(finished, chain, started=output.exists())
-        self.last_output = finished.output
-        if survived := re.findall(r"^Exception: (.*)", finished.output, re.MULTILINE):
-            self.last_exception = self.program.source.relocate(survived[-1])
-        return output
+        if any(starts.values()):
+            command.append("init=" + ",".join(map(self.write, starts.values())))
+        command += ["output", "file=" + ",".join(f"{name}.csv" for name in names)]
+        if gradients:
+            command.append("diagnostic_file=" + ",".join(f"{name}.gradients.csv" for name in names))
+        command += [f"refresh={refresh}", "sig_figs=17", *method, f"num_threads={self.threads}"]
+        prints = "print" in self.program.source.tokens and 1 in chains and "method=sample" in method
+        console = Console(self.program.source, chains, advance, self._echo if prints else None)
+        status, _ = self.workshop.run(command, env=self._environment, on_line=console.follow)
+        outputs = [self.workshop.folder / f"{name}.csv" for name in names]
+        if status or console.lost_a_chain:
+            raise console.failure(status, outputs[0])
+        self.last_output = console.text
+        self.last_exception = console.last_exception() or self.last_exception
+        return outputs
 
-    def _follower(self, advance: Advance | None, *, echo: bool) -> Callable[[str], None]:
-        done = 0
+    def share_out(self, starts: Sequence[Start], processes: int) -> list[dict[int, Start]]:
+        """Split the chains among processes, which take milliseconds to start and read the data."""
+        size = 1 if self.threads > 1 else min(math.ceil(len(starts) / processes), _MAX_SHARED)
+        numbered = list(enumerate(starts, 1))
+        return [dict(numbered[first : first + size]) for first in range(0, len(starts), size)]
 
-        def follow(line: str) -> None:
-            nonlocal done
-            if advance and (found := _ITERATION.match(line)):
-                advance(int(found[1]) - done)
-                done = int(found[1])
-            elif echo and not _CHATTER.match(line) and next(self._printed) < _MAX_PRINTED_LINES:
-                self.progress.say(line.rstrip())
+    @cached_property
+    def _environment(self) -> dict[str, str]:
+        return _MALLOC | dict(os.environ) | {"STAN_NUM_THREADS": str(self.threads)}
 
-        return follow
-
-    def _failure(self, finished: Finished, chain: int, *, started: bool) -> BayeskitError:
-        if finished.status < 0:
-            name = signal.Signals(-finished.status).name
-            return SamplingError(f"Chain {chain} was ended by {name}.{_SIGNALS.get(name, '')}")
-        if finished.status == 127:
-            return ToolchainError(f"The compiled model cannot start: {finished.output.strip()}")
-        if "iostream error" in finished.output:
-            folder = self.workshop.folder.parent
-            return SamplingError(
-                f"Chain {chain} could not write to {folder}. Free some space there, or set TMPDIR."
-            )
-        source = self.program.source
-        if "Initialization" in finished.output and "Rejecting initial value" in finished.output:
-            attempt = finished.output.rpartition("Rejecting initial value:")[2]
-            reason = attempt.partition("Initialization")[0]
-            advice = "Give inits, or declare bounds that keep each parameter where it is valid."
-            what = f"Chain {chain} found no valid starting point"
-        else:
-            lines = finished.output.strip().splitlines()
-            blamed = [n for n, line in enumerate(lines) if line.startswith("Exception")]
-            ending = dict.fromkeys(lines[blamed[-1] :] if blamed else lines[-3:])
-            reason = "\n".join(t for t in ending if t.startswith("Exc") or not _CHATTER.match(t))
-            advice = ""
-            what = f"Chain {chain} failed" if started else "Stan refused the data"
-        place = source.locate(reason)
-        reason = " ".join(source.relocate(reason).replace("Exception: ", "").split())
-        excerpt = f"    {source.line(place).strip()[:200]}" if place else ""
-        message = "\n".join(filter(None, [f"{what}: {reason[:1500]}", excerpt, advice]))
-        return SamplingError(message) if started else DataError(message)
+    def _echo(self, line: str) -> None:
+        if next(self._printed) < _MAX_PRINTED_LINES:
+            self.progress.say(line)
 
 
 @cache

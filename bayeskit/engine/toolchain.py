@@ -52,7 +52,7 @@ class Toolchain:
     def stanc(self) -> Path:
         return self.cmdstan / "bin" / "stanc"
 
-    @property
+    @cached_property
     def version(self) -> str:
         return self._setting("makefile", "CMDSTAN_VERSION") or ""
 

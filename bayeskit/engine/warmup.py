@@ -14,14 +14,12 @@ import numpy as np
 
 from bayeskit.engine import files
 from bayeskit.engine.metric import Array, estimate_metric, non_normality
-from bayeskit.engine.outputs import last_position, position
+from bayeskit.engine.outputs import positions
 from bayeskit.engine.plan import Plan
 from bayeskit.engine.session import Session, Start, words
 from bayeskit.errors import SamplingError
-from bayeskit.settings import Settings
+from bayeskit.settings import STANDARD_DELTA, STANDARD_TREEDEPTH, STANDARD_WARMUP, Settings
 
-STANDARD_DELTA = 0.8
-_STANDARD_ITERATIONS = 1000
 _STEP_SIZE_ITERATIONS = 50  # as at the end of Stan's standard warm-up
 # Iterations and tree depth of each round. Deep trees are wasted while the metric is poor.
 _ROUNDS = (
@@ -55,10 +53,10 @@ def plan_warmup(
 ) -> Plan:
     standard = Plan(
         starts,
-        iterations=_STANDARD_ITERATIONS if settings.warmup is None else settings.warmup,
+        iterations=STANDARD_WARMUP if settings.warmup is None else settings.warmup,
         metric=settings.metric or "diag_e",
         adapt_delta=settings.adapt_delta or STANDARD_DELTA,
-        max_treedepth=settings.max_treedepth or 10,
+        max_treedepth=settings.max_treedepth or STANDARD_TREEDEPTH,
         description="Stan's standard one",
     )
     if not session.program.has_parameters(session.values):
@@ -117,16 +115,19 @@ def _pilot(
 def _run_round(
     session: Session, plan: Plan, stream: int, at_once: int
 ) -> tuple[_Round, list[Start]]:
-    def run_chain(chain: int) -> tuple[Array, Start]:
-        method, start = plan.method(iter_sampling=0, save_warmup=True), plan.starts[chain - 1]
-        path = session.run(method, chain=chain, stream=stream, init=start, gradients=True)
-        _, table = files.read_table(path.with_suffix(".gradients.csv"))
-        return table, last_position(path, session.program.parameters)
+    def run_group(group: dict[int, Start]) -> list[tuple[Array, Start]]:
+        method = plan.method(len(group), iter_sampling=0, save_warmup=True)
+        paths = session.run_chains(method, group, stream=stream, gradients=True)
+        headers, draws = zip(*map(files.read_table, paths), strict=True)
+        ends = positions(headers[0], [rows[-1] for rows in draws], session.program.parameters)
+        tables = [files.read_table(path.with_suffix(".gradients.csv"))[1] for path in paths]
+        return list(zip(tables, ends, strict=True))
 
-    results = session.workshop.each(run_chain, range(1, len(plan.starts) + 1), at_once)
-    table = np.stack([table for table, _ in results])
-    positions, _momenta, gradients = np.split(table[..., 7:], 3, axis=-1)
-    return _Round(table[..., 0], positions, gradients), [end for _, end in results]
+    groups = session.workshop.each(run_group, session.share_out(plan.starts, at_once), at_once)
+    tables, ends = zip(*(chain for group in groups for chain in group), strict=True)
+    table = np.stack(tables)
+    points, _momenta, gradients = np.split(table[..., 7:], 3, axis=-1)
+    return _Round(table[..., 0], points, gradients), list(ends)
 
 
 def _catch_up(
@@ -155,13 +156,14 @@ def _catch_up(
             save_iterations=True,
         )
         try:
-            header, steps = files.read_table(session.run(method, init=ends[chain]))
+            header, steps = files.read_table(session.run(method, ends[chain]))
         except SamplingError:
             return ends[chain]
         goal = heights.max() - size / 2
         if all_are_far or steps[-1, 0] < goal:
             goal = steps[-1, 0] - far / 2
-        return position(header, steps[np.argmax(steps[:, 0] >= goal)], session.program.parameters)
+        step = steps[np.argmax(steps[:, 0] >= goal)]
+        return positions(header, [step], session.program.parameters)[0]
 
     if is_leading.all() and not all_are_far:
         return is_leading, ends

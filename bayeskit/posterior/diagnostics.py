@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from bayeskit.errors import listing
 from bayeskit.posterior.result import FIXED, Result
+from bayeskit.settings import STANDARD_TREEDEPTH
 
 MAX_RHAT = 1.01
 MIN_ESS_PER_CHAIN = 100
@@ -54,7 +55,6 @@ class Diagnosis:
 
 
 def diagnose(result: Result) -> Diagnosis:
-    table = result.statistics
     divergences = int(np.sum(result.sampler.get("divergent__", 0)))
     if result.record.is_approximate:
         sentence = (
@@ -65,7 +65,9 @@ def diagnose(result: Result) -> Diagnosis:
     is_nuts = result.record.algorithm != FIXED
     problems = dict(_sampler_problems(result, divergences) if is_nuts else ())
     problems |= dict(_mixing_problems(result)) | dict(_nan(result))
-    max_rhat, min_ess = table["Rhat"].max(), np.fmin(table["n_eff"].min(), table["tail_eff"].min())
+    figures = _figures(result)
+    max_rhat = np.fmax.reduce(figures["Rhat"], initial=np.nan)
+    min_ess = np.fmin.reduce(np.fmin(figures["n_eff"], figures["tail_eff"]), initial=np.nan)
     if min_ess < (target := result.settings.min_ess or 0):
         problems["min_ess"] = (
             f"The smallest effective sample size is {min_ess:,.0f}, short of min_ess={target} at "
@@ -76,6 +78,11 @@ def diagnose(result: Result) -> Diagnosis:
         findings += [f"R-hat is at most {max_rhat:.3f}", f"ESS is at least {min_ess:,.0f}"]
     passed = f"All checks passed: {', '.join(findings) or 'every value is constant'}."
     return Diagnosis(problems, passed, divergences, float(max_rhat), float(min_ess))
+
+
+def _figures(result: Result) -> dict[str, NDArray[np.float64]]:
+    """Plain arrays, since pandas' own time would show in a small fit."""
+    return dict(zip(result.statistics.columns, result.statistics.to_numpy().T, strict=True))
 
 
 def _sampler_problems(result: Result, divergences: int) -> Iterator[tuple[str, str]]:
@@ -90,7 +97,7 @@ def _sampler_problems(result: Result, divergences: int) -> Iterator[tuple[str, s
             f"{divergences:,} of {total:,} draws ended in a divergence, so the sampler may have "
             f"missed part of the posterior. Next, {remedy}.",
         )
-    depth = settings.max_treedepth or 10
+    depth = settings.max_treedepth or STANDARD_TREEDEPTH
     if saturated := int(np.sum(sampler["treedepth__"] >= depth)):
         yield (
             "treedepth",
@@ -122,12 +129,13 @@ def _sampler_problems(result: Result, divergences: int) -> Iterator[tuple[str, s
 
 
 def _mixing_problems(result: Result) -> Iterator[tuple[str, str]]:
-    table = result.statistics
+    table, figures = result.statistics, _figures(result)
     chains, draws = result.draws.shape
     if draws < 4:
         yield "short", f"{draws} draws a chain are too few to check. Rerun with draws=1000."
         return
-    if len(high := table["Rhat"][table["Rhat"] > MAX_RHAT]):
+    if (wrong := figures["Rhat"] > MAX_RHAT).any():
+        high = table["Rhat"][wrong]
         remedy = f"Rerun with draws={2 * draws}"
         if high.max() > 1.1:
             remedy = "Look at plot_trace() for separate modes or drift; more draws may not help"
@@ -141,7 +149,8 @@ def _mixing_problems(result: Result) -> Iterator[tuple[str, str]]:
         ("bulk_ess", "n_eff", "bulk", "means and medians"),
         ("tail_ess", "tail_eff", "tail", "intervals"),
     ):
-        if len(low := table[column][table[column] < needed]):
+        if (wrong := figures[column] < needed).any():
+            low = table[column][wrong]
             yield (
                 check,
                 f"The {kind} effective sample size is below {needed} for "

@@ -32,8 +32,8 @@ class Entry:
     defaults: Values = field(default_factory=dict)
     priors: Callable[[Values], list[str]] = lambda values: []
     adapt_delta: float | None = None
-    # False where the standard warm-up takes less time than starting a pilot's processes.
-    pilot: bool = True
+    # The iterations of a standard warm-up, where that takes less time than a pilot's processes.
+    warmup: int | None = None
     # Picks the cells of a matrix that log_lik and the replicates stand for, if not all.
     observed_mask: str | None = None
     # Bring the user's data, and new data for a prediction, into the program's form.
@@ -120,30 +120,30 @@ ENTRIES = {
         },
         defaults={"prior_shape": 0.1, "prior_rate": lambda v: v["prior_shape"] * v["y"].mean()},
         priors=lambda v: [_prior("rate", "gamma", v["prior_shape"], v["prior_rate"])],
-        pilot=False,
+        warmup=250,
     ),
     "exponential_uniform": Entry(
         example=lambda: {"n": 14, "y": datasets.WAITING_TIMES, "mean_min": 1, "mean_max": 10},
         priors=lambda v: [_prior("mean_time", "uniform", v["mean_min"], v["mean_max"])],
-        pilot=False,
+        warmup=250,
     ),
     "rate": Entry(
         example=lambda: {"k": 5, "n": 10, **_UNIFORM},
         defaults=_UNIFORM,
         priors=_beta("theta"),
-        pilot=False,
+        warmup=250,
     ),
     "rate_difference": Entry(
         example=lambda: {"k1": 5, "n1": 10, "k2": 7, "n2": 10, **_UNIFORM},
         defaults=_UNIFORM,
         priors=_beta("theta1, theta2"),
-        pilot=False,
+        warmup=250,
     ),
     "common_rate": Entry(
         example=lambda: {"k": [5, 7], "n": [10, 10], **_UNIFORM},
         defaults=_UNIFORM,
         priors=_beta("theta"),
-        pilot=False,
+        warmup=250,
     ),
     "schools": Entry(
         example=lambda: datasets.SCHOOLS,
@@ -219,7 +219,7 @@ ENTRIES = {
             _prior("b", "normal", 0, v["b_sd"]),
         ],
         adapt_delta=0.9,
-        pilot=False,
+        warmup=1000,
     ),
     "grouped_rates": Entry(
         example=datasets.simulated_speakers,

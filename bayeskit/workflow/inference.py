@@ -12,12 +12,11 @@ from typing import Any
 from bayeskit.data.check import StanData
 from bayeskit.engine.sampling import sample
 from bayeskit.engine.session import open_session
-from bayeskit.engine.warmup import STANDARD_DELTA
 from bayeskit.model import Model
 from bayeskit.posterior.diagnostics import Diagnosis, diagnose
 from bayeskit.posterior.result import FIXED, NUTS, Result
 from bayeskit.progress import Progress
-from bayeskit.settings import Settings
+from bayeskit.settings import STANDARD_DELTA, STANDARD_TREEDEPTH, STANDARD_WARMUP, Settings
 from bayeskit.workflow.assembly import assemble, check_request, with_checks_on
 
 MAX_RERUNS = 3
@@ -38,7 +37,8 @@ def run_nuts(
     settings = asked
     if asked.pilot:
         adapt_delta = asked.adapt_delta or model.entry.adapt_delta
-        settings = replace(asked, adapt_delta=adapt_delta, pilot=model.entry.pilot)
+        warmup = model.entry.warmup if asked.warmup is None else asked.warmup
+        settings = replace(asked, adapt_delta=adapt_delta, warmup=warmup)
     reruns: list[str] = []
     with open_session(
         model.program, model.name, data.values, asked.seed, progress, asked.threads_per_chain
@@ -54,13 +54,16 @@ def run_nuts(
             was_bold = not settings.adapt_delta and run.plan.adapt_delta < STANDARD_DELTA
             if was_bold and verdict.divergences:  # the posterior was not normal after all
                 changes.setdefault("adapt_delta", STANDARD_DELTA)
-            if run.plan.is_short and _blames_warmup(verdict, run.settings):
+            was_short = asked.warmup is None and run.plan.iterations < STANDARD_WARMUP
+            if was_short and algorithm == NUTS and _blames_warmup(verdict, run.settings):
                 changes["pilot"] = False
             if not changes or len(reruns) == MAX_RERUNS:
                 return result
             reruns.append(_explain(len(reruns) + 1, verdict, changes))
             progress.say(reruns[-1])
-            settings, starts = replace(settings, **changes), run.ends
+            settings, starts = replace(settings, **changes), run.ends(model.program.parameters)
+            if not settings.pilot:
+                settings = replace(settings, warmup=asked.warmup)
             del run, result  # or two sets of draws would be in memory at once
 
 
@@ -84,7 +87,7 @@ def _toward_target(asked: Settings, used: Settings, verdict: Diagnosis) -> dict[
     if verdict.divergences and not asked.adapt_delta and (used.adapt_delta or 0) < 0.999:
         changes["adapt_delta"] = next(d for d in (0.95, 0.99, 0.999) if d > (used.adapt_delta or 0))
     if "treedepth" in verdict.problems and not asked.max_treedepth:
-        changes["max_treedepth"] = min((used.max_treedepth or 10) + 2, 14)
+        changes["max_treedepth"] = min((used.max_treedepth or STANDARD_TREEDEPTH) + 2, 14)
     is_short = bool(verdict.problems.keys() & {"rhat", "bulk_ess", "tail_ess", "min_ess", "short"})
     if is_short and not verdict.max_rhat > 1.5:
         growth = max(1.3 * asked.min_ess / verdict.min_ess if verdict.min_ess > 0 else 0, 2)
