@@ -139,7 +139,10 @@ def _keyed(datasets: Any) -> tuple[Mapping[Hashable, Any], list[str]]:
     if isinstance(datasets, Sequence) and not isinstance(datasets, str):
         return dict(enumerate(datasets)), ["key"]
     if not isinstance(datasets, pd.api.typing.DataFrameGroupBy):
-        raise OptionError("datasets must be a list, a dict, or a groupby of a pandas DataFrame.")
+        raise OptionError(
+            "datasets must be a list, a dict, or a groupby of a pandas DataFrame. For Polars, pass "
+            "table.partition_by(column, as_dict=True)."
+        )
     if len(unkeyed := np.flatnonzero(datasets.ngroup().isna())):
         raise DataError(f"The group is missing in row {listing(unkeyed + 1)}. Fill it in.")
     names = [str(name or "key") for name in datasets.size().index.names]

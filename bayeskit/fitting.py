@@ -18,7 +18,7 @@ from bayeskit.fitted import Fit
 from bayeskit.model import Model, ModelLike, as_model
 from bayeskit.posterior.result import FIXED, NUTS, Record, Result
 from bayeskit.progress import Progress
-from bayeskit.settings import Inits, Settings, random_seed
+from bayeskit.settings import Inits, Settings, seed_or_random
 from bayeskit.workflow import approximations, checks, comparison
 from bayeskit.workflow.assembly import split
 from bayeskit.workflow.requests import Request
@@ -100,7 +100,7 @@ def fit(
         draws=draws,
         warmup=warmup,
         thin=thin,
-        seed=_seed(seed),
+        seed=seed_or_random(seed),
         parameters=parameters,
         adapt_delta=adapt_delta,
         max_treedepth=max_treedepth,
@@ -126,10 +126,6 @@ def fit(
     return _warned(fitted)
 
 
-def _seed(seed: int | None) -> int:
-    return random_seed() if seed is None else seed
-
-
 def _warned(fitted: Fit) -> Fit:
     if not (verdict := fitted.diagnose()).ok:
         warnings.warn(repr(verdict), SamplingWarning, stacklevel=3)
@@ -150,7 +146,7 @@ def sample_prior(
     The program needs the `prior_only` switch. A flat prior cannot be sampled, and raises a
     ModelError. The options are those of `fit`.
     """
-    settings = Settings(chains=chains, draws=draws, seed=_seed(seed))
+    settings = Settings(chains=chains, draws=draws, seed=seed_or_random(seed))
     model = as_model(model)
     result = checks.run_prior(model, model.check(data), settings, Progress(progress))
     return _warned(Fit(model, result))
@@ -171,7 +167,7 @@ def approximate(
 
     The other options are those of `fit`.
     """
-    settings = Settings(chains=1, draws=draws, seed=_seed(seed), parameters=parameters)
+    settings = Settings(chains=1, draws=draws, seed=seed_or_random(seed), parameters=parameters)
     model = as_model(model)
     checked = model.check(data)
     [start] = check_inits(inits, 1, model.program, checked)
@@ -196,7 +192,7 @@ def optimize(
     Without `jacobian` it is the mode on the declared scale: the maximum likelihood estimate if
     the program has no priors. With it, the mode on Stan's unconstrained scale.
     """
-    settings = Settings(chains=1, draws=1, seed=_seed(seed))
+    settings = Settings(chains=1, draws=1, seed=seed_or_random(seed))
     model = as_model(model)
     checked = model.check(data)
     [start] = check_inits(inits, 1, model.program, checked)

@@ -6,11 +6,11 @@ import os
 import re
 import threading
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextlib import ExitStack
 from dataclasses import dataclass, field, fields, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -31,7 +31,7 @@ from bayeskit.fitted import Fit
 from bayeskit.model import Model
 from bayeskit.posterior.diagnostics import Diagnosis
 from bayeskit.progress import Progress
-from bayeskit.settings import Inits, Settings, random_seed
+from bayeskit.settings import Inits, Settings, seed_or_random
 from bayeskit.workflow.requests import Request
 
 _QUEUED_ELSEWHERE = 1000
@@ -47,7 +47,7 @@ def batch_settings(seed: int | None, options: Mapping[str, Any]) -> Settings:
     known = [option.name for option in fields(Settings)]
     for name in options.keys() - known:
         raise OptionError(f"There is no option {name!r}.{suggestion(name, known)}")
-    return Settings(seed=random_seed() if seed is None else seed, **options)
+    return Settings(seed=seed_or_random(seed), **options)
 
 
 @cache
@@ -62,9 +62,20 @@ def _end_with_parent(_pid: int) -> None:
         threading.Thread(target=watch, daemon=True).start()
 
 
-def _fit_one(request: Request, keep_fit: bool) -> Outcome:
-    _end_with_parent(os.getpid())
+def _fit_here(request: Request, keep_fit: bool) -> Outcome:
     return _outcome(Fit(request.model, request.run(Progress(False))), keep_fit)
+
+
+def _fit_elsewhere(batch: Path, request: Request, keep_fit: bool) -> Outcome:
+    """No executor can recall work. So a worker that sees the batch's folder stops when it goes."""
+    _end_with_parent(os.getpid())
+    is_visible = batch.exists()
+    with Workshop() as workshop, workshop.threads(1) as thread:
+        future = thread.submit(_fit_here, request, keep_fit)
+        while not wait([future], timeout=0.5).done:
+            if is_visible and not batch.exists():
+                raise InterruptedError("The batch has ended.")
+        return future.result()
 
 
 def _outcome(fit: Fit, keep_fit: bool) -> Outcome:
@@ -92,33 +103,37 @@ class Runner:
             except OSError as error:
                 raise DataError(f"Cannot create {self.folder}: {error.strerror}.") from None
         with ExitStack() as stack:
-            queued, chains_at_once = _QUEUED_ELSEWHERE, 1
+            workshop = stack.enter_context(Workshop())
+            chains_at_once = self.settings.parallel_chains
             pool: Executor
             if executor is None:
                 self.model.compile(progress=progress.wanted)
                 slots = max(usable_cores() // self.settings.threads_per_chain, 1)
-                chains_at_once = (
-                    self.settings.parallel_chains or slots // max(len(datasets), 1) or 1
-                )
+                chains_at_once = chains_at_once or slots // max(len(datasets), 1) or 1
                 workers = max(slots // chains_at_once, 1)
-                pool = stack.enter_context(stack.enter_context(Workshop()).threads(workers))
+                pool = stack.enter_context(workshop.threads(workers))
                 queued = 2 * workers
             else:
                 pool = executor if isinstance(executor, Executor) else _of_dask(executor)
                 # What waits inside a process pool can no longer be cancelled.
-                queued = getattr(pool, "_max_workers", queued)
-            settings = replace(
-                self.settings, parallel_chains=self.settings.parallel_chains or chains_at_once
+                queued = getattr(pool, "_max_workers", _QUEUED_ELSEWHERE)
+            work = _fit_here if executor is None else partial(_fit_elsewhere, workshop.folder)
+            runner = replace(
+                self, settings=replace(self.settings, parallel_chains=chains_at_once or 1)
             )
             advance = stack.enter_context(progress.bar("Fitting", len(datasets)))
-            for found in replace(self, settings=settings)._stream(
-                datasets, pool, queued, keep_fits
+            for found in runner._stream(
+                datasets, lambda *job: pool.submit(work, *job), queued, keep_fits
             ):
                 advance(1)
                 yield found
 
     def _stream(
-        self, datasets: Mapping[Any, Any], pool: Executor, queued: int, keep_fits: bool
+        self,
+        datasets: Mapping[Any, Any],
+        submit: Callable[[Request, bool], Future[Outcome]],
+        queued: int,
+        keep_fits: bool,
     ) -> Iterator[tuple[Any, Outcome | str]]:
         running: dict[Future[Outcome], Any] = {}
 
@@ -135,9 +150,7 @@ class Runner:
                     if saved:
                         yield key, _outcome(Fit(self.model, saved), keep_fits)
                     else:
-                        running[pool.submit(_fit_one, request, keep_fits or bool(self.folder))] = (
-                            key
-                        )
+                        running[submit(request, keep_fits or bool(self.folder))] = key
                 except (DataError, RuntimeError) as error:  # a broken executor raises the latter
                     yield key, str(error)
                 yield from finished(block=len(running) >= queued)

@@ -1,4 +1,4 @@
-"""The options of a run of the sampler, checked once."""
+"""The options that many calls share, checked once: those of the sampler, and `prob`."""
 
 import secrets
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -30,8 +30,15 @@ STANDARD_TREEDEPTH = 10
 METRICS = ("diag_e", "dense_e", "unit_e")
 
 
-def random_seed() -> int:
-    return secrets.randbelow(_LARGEST_INT)
+def seed_or_random(seed: int | None = None) -> int:
+    return secrets.randbelow(_LARGEST_INT) if seed is None else seed
+
+
+def tails(prob: float) -> tuple[float, float]:
+    """The ends of the central interval that holds `prob`."""
+    if not isinstance(prob, Real) or not 0 < prob < 1:
+        raise OptionError(f"prob is {prob!r}, but must be between 0 and 1, like 0.95.")
+    return (1 - prob) / 2, (1 + prob) / 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +52,7 @@ class Settings:
     draws: int = 1000
     warmup: int | None = None
     thin: int = 1
-    seed: int = field(default_factory=random_seed)
+    seed: int = field(default_factory=seed_or_random)
     parameters: Collection[str] | None = None
     adapt_delta: float | None = None
     max_treedepth: int | None = None
@@ -54,6 +61,10 @@ class Settings:
     min_ess: int | None = None
     threads_per_chain: int = 1
     parallel_chains: int | None = None
+
+    @property
+    def treedepth_limit(self) -> int:
+        return self.max_treedepth or STANDARD_TREEDEPTH
 
     def __post_init__(self) -> None:
         for name, (least, most) in _RANGES.items():

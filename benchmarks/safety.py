@@ -19,9 +19,13 @@ SEEDS = range(1, 21)
 HAZARDS = Path(__file__).parents[1] / "tests" / "programs" / "hazards.stan"
 _GRID = np.linspace(-9, 9, 3601)
 _TWO_MODES = stats.rv_histogram((stats.norm.pdf(np.abs(_GRID[1:] - 0.0025), 5, 0.5) + 1e-12, _GRID))
+_SCALES = np.linspace(0, 5, 5001)
+_SPREAD = stats.norm.pdf(np.linspace(-2.3, 2.3, 40), 0, np.hypot(_SCALES[1:, None] - 0.0005, 1))
+_GROUPS_SD = stats.rv_histogram((_SPREAD.prod(axis=1) * stats.norm.pdf(_SCALES[1:]), _SCALES))
 KINDS = {
     "two modes": (1, {"x[1]": _TWO_MODES}),
     "centered funnel": (2, {"s": stats.lognorm(1.5)}),
+    "40 centered groups": (9, {"s": _GROUPS_SD}),
     "heavy tails": (3, {"x[1]": stats.t(3), "s": stats.halfcauchy()}),
     "mode on a boundary": (4, {"s": stats.expon()}),
     "no mode": (5, {"s": stats.gamma(0.5)}),

@@ -9,6 +9,7 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
+import polars
 import pytest
 
 import bayeskit as bk
@@ -86,6 +87,20 @@ def test_an_interrupted_batch_resumes(expected, tmp_path):
         bk.fit_many("rate", RATES, folder=tmp_path, executor=Interrupted(5), **OPTIONS)
     resumed = bk.fit_many("rate", RATES, folder=tmp_path, executor=Interrupted(3), **OPTIONS)
     pd.testing.assert_frame_equal(resumed.summary(), expected)
+
+
+def test_polars_partitions():
+    table = polars.DataFrame({"site": ["a", "a", "b"], "y": [1.0, 2.0, 30.0]})
+    with pytest.raises(bk.OptionError, match="partition_by"):
+        bk.fit_many("exponential", table.group_by("site"))
+    batch = bk.fit_many(
+        "exponential", table.partition_by("site", as_dict=True), keep_fits=True, **OPTIONS
+    )
+    assert {key: fit.data["y"].tolist() for key, fit in batch.fits.items()} == {
+        ("a",): [1, 2],
+        ("b",): [30],
+    }
+    assert set(batch.summary()["key"]) == {("a",), ("b",)}
 
 
 def test_memory_stays_flat():

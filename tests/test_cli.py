@@ -85,6 +85,21 @@ def test_check_compiles_nothing(run, tmp_path, monkeypatch):
     assert "bayeskit setup" in run("doctor", 1).err
 
 
+def test_an_ordered_outcome_keeps_its_order_into_the_predictive_check(run, tmp_path):
+    (tmp_path / "m.stan").write_text(
+        "data { int N, K; array[N] int<lower=1, upper=K> y; } parameters { ordered[K - 1] c; }"
+        "model { c ~ normal(0, 3); for (n in 1:N) y[n] ~ ordered_logistic(0, c); }"
+        "generated quantities { array[N] int y_rep; for (n in 1:N) y_rep[n] = ordered_logistic_rng(0, c); }"
+    )
+    (tmp_path / "d.csv").write_text("id,y\n" + "1,good\n" * 5 + "2,poor\n" * 20 + "3,fair\n" * 10)
+    assert "--order" in run("check m.stan d.csv", 1).err
+    assert "leaves out 'fair'" in run("check m.stan d.csv --order y=poor,good", 1).err
+    run("fit m.stan d.csv --order y=poor,fair,good --min-ess 400 --out fit.nc")
+    axis = bk.load("fit.nc").plot_predictive().axes[0]
+    assert [label.get_text() for label in axis.get_xticklabels()] == ["poor", "fair", "good"]
+    assert [bar.get_height() for bar in axis.patches] == [20, 10, 5]
+
+
 def test_upkeep(run):
     run("fit rate --example --seed 1")
     assert "MB  rate" in run("cache").out

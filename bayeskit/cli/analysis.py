@@ -12,6 +12,7 @@ import pandas as pd
 
 import bayeskit as bk
 from bayeskit.atomic import replacing
+from bayeskit.data.cells import as_typed
 from bayeskit.data.inputs import find_column
 from bayeskit.errors import listing
 from bayeskit.posterior.summary import PROBS
@@ -31,6 +32,8 @@ def _data(model: str, paths: list[str], options: dict[str, Any]) -> bk.Data:
     sources = [bk.example_data(model)] if options.pop("example", False) else []
     files = [bk.read_data(path, **reading) for path in paths]
     tables = [file for file in files if isinstance(file, pd.DataFrame)]
+    for column, text in options.pop("order", ()):
+        _order(tables, column, [label.strip() for label in text.split(",")])
     variables = dict(options.pop("constants", ()))
     for name, text in options.pop("columns", ()):
         is_one = "," not in text or any(find_column(table, text) is not None for table in tables)
@@ -38,6 +41,17 @@ def _data(model: str, paths: list[str], options: dict[str, Any]) -> bk.Data:
     data = bk.Data(*sources, *files, **_take(options, _OF_DATA))
     data.assign(variables)
     return data
+
+
+def _order(tables: list[pd.DataFrame], column: str, labels: list[str]) -> None:
+    holders = [(table, key) for table in tables if (key := find_column(table, column)) is not None]
+    if not holders:
+        raise bk.DataError(f"--order: there is no column {column!r}.")
+    for table, key in holders:
+        typed = as_typed(table, key).map(str, na_action="ignore")
+        if odd := sorted(set(typed.dropna()) - set(labels)):
+            raise bk.DataError(f"--order leaves out {listing(map(repr, odd))}, found in {key!r}.")
+        table[key] = pd.Categorical(typed, list(dict.fromkeys(labels)), ordered=True)
 
 
 def fit(model: str, data: list[str], **options: Any) -> None:

@@ -56,6 +56,8 @@ def _add_data(parser: ArgumentParser) -> None:
         help="take a variable from a column, or a matrix from several")  # fmt: skip
     add("--set", dest="constants", type=_constant, action="append", metavar="NAME=VALUE",
         help="give a variable a number or a list")  # fmt: skip
+    add("--order", type=_assignment, action="append", metavar="COLUMN=LABEL,...",
+        help="the order of a column's labels, as for an ordered outcome")  # fmt: skip
     add("--labels", metavar="COLUMN", help="the column that names the rows or groups")
     add("--allow-nan", action="append", metavar="NAME", help="a variable in which NaN is meant")
     add("--encoding", help="of the files; default utf-8")

@@ -9,6 +9,7 @@ from scipy import stats
 
 from bayeskit.closed_forms import inputs
 from bayeskit.errors import DataError, OptionError
+from bayeskit.settings import tails
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -54,7 +55,7 @@ class ConjugateUpdate:
 
     def interval(self, prob: float = 0.95) -> tuple[float, float]:
         """Return the equal-tailed interval that holds `prob` of the posterior."""
-        lower, upper = self.posterior.ppf(inputs.tails(prob))
+        lower, upper = self.posterior.ppf(tails(prob))
         return float(lower), float(upper)
 
     def plot(self, *, prob: float = 0.95) -> "Figure":

@@ -23,7 +23,13 @@ def refuse(name: str, values: Column, bad: Any, problem: str) -> None:
     if not positions.size:
         return
     first = int(positions[0])
-    label = "" if values.index.equals(_from_one(len(values))) else f" (index {values.index[first]})"
+    places = (
+        [f"column {values.name!r}"] if isinstance(values.name, str) and values.name != name else []
+    )
+    places += (
+        [] if values.index.equals(_from_one(len(values))) else [f"index {values.index[first]}"]
+    )
+    label = f" ({', '.join(places)})" if places else ""
     found = "missing" if values.isna().iloc[first] else values.iloc[first]
     shown = f"{found:.15g}" if isinstance(found, float) else found
     others = f" Also at: {listing(positions[1:] + 1)}." if positions.size > 1 else ""
@@ -109,7 +115,7 @@ def trials(k: Any, n: Any, labels: Any = None) -> pd.DataFrame:
         table = table.set_index("labels")
         table.index.name = checked["labels"].name
     advice = ", more than its n. Pass the successes as k and all the trials as n."
-    refuse("k", table["k"], table["k"] > table["n"], advice)
+    refuse("k", pd.Series(table["k"], name=checked["k"].name), table["k"] > table["n"], advice)
     return table
 
 
@@ -126,13 +132,6 @@ def positive(name: str, value: object) -> float:
     if number <= 0:
         raise OptionError(f"{name} is {value}. Pass a number above 0.")
     return number
-
-
-def tails(prob: float) -> tuple[float, float]:
-    """Return the quantile levels of the equal-tailed interval that holds `prob`."""
-    if not 0 < finite("prob", prob) < 1:
-        raise OptionError(f"prob is {prob}. Pass a probability between 0 and 1, such as 0.95.")
-    return (1 - prob) / 2, (1 + prob) / 2
 
 
 def one_of(name: str, value: str, known: Collection[str]) -> None:

@@ -13,6 +13,7 @@ from bayeskit.closed_forms import inputs
 from bayeskit.closed_forms.conjugate import describe, normal_posterior
 from bayeskit.closed_forms.fitted_prior import FittedPrior
 from bayeskit.errors import OptionError, UnknownNameError, listing, suggestion
+from bayeskit.settings import tails
 
 if TYPE_CHECKING:
     from matplotlib.animation import FuncAnimation
@@ -106,7 +107,7 @@ class Shrinkage(ABC):
         return self._table(self.groups, prob)
 
     def _table(self, groups: pd.DataFrame, prob: float) -> pd.DataFrame:
-        low, high = inputs.tails(prob)
+        low, high = tails(prob)
         posterior = self._posterior(groups)
         # Quantiles are the slow step, and among many groups the same posterior recurs.
         codes, distinct = pd.factorize(posterior.args[0] + 1j * posterior.args[1])

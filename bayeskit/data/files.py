@@ -11,12 +11,9 @@ import pandas as pd
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook
 
-from bayeskit.data.cells import as_typed
 from bayeskit.data.delimited import read_delimited, read_rows
 from bayeskit.data.rdump import read_rdump
 from bayeskit.errors import DataError, OptionError, listing
-
-__all__ = ["as_typed", "read_data"]
 
 _DELIMITED = (".csv", ".tsv", ".txt")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")

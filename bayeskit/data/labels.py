@@ -141,7 +141,8 @@ class Labeller:
         if is_labels and self._program.is_ordinal(name) and not is_ordered(flat):
             raise DataError(
                 f"{name} is an ordered outcome, and labels do not give the order. Pass codes from "
-                "1, or pandas.Categorical(values, categories=[...], ordered=True)."
+                "1, or pandas.Categorical(values, categories=[...], ordered=True). On the command "
+                "line, use --order."
             )
         codes, levels = pd.factorize(flat)
         shape = np.shape(value)

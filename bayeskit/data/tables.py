@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from bayeskit.data.files import as_typed
+from bayeskit.data.cells import as_typed
 from bayeskit.data.inputs import Data, find_column, fold
 from bayeskit.errors import DataError, listing, suggestion
 from bayeskit.program.declarations import Declaration

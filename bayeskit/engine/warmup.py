@@ -18,7 +18,7 @@ from bayeskit.engine.outputs import positions
 from bayeskit.engine.plan import Plan
 from bayeskit.engine.session import Session, Start, words
 from bayeskit.errors import SamplingError
-from bayeskit.settings import STANDARD_DELTA, STANDARD_TREEDEPTH, STANDARD_WARMUP, Settings
+from bayeskit.settings import STANDARD_DELTA, STANDARD_WARMUP, Settings
 
 _STEP_SIZE_ITERATIONS = 50  # as at the end of Stan's standard warm-up
 # Iterations and tree depth of each round. Deep trees are wasted while the metric is poor.
@@ -56,7 +56,7 @@ def plan_warmup(
         iterations=STANDARD_WARMUP if settings.warmup is None else settings.warmup,
         metric=settings.metric or "diag_e",
         adapt_delta=settings.adapt_delta or STANDARD_DELTA,
-        max_treedepth=settings.max_treedepth or STANDARD_TREEDEPTH,
+        max_treedepth=settings.treedepth_limit,
         description="Stan's standard one",
     )
     if not session.program.has_parameters(session.values):
@@ -171,8 +171,14 @@ def _catch_up(
 
 
 def _adapt_delta(seen: _Round) -> float:
-    """Stan's adaptation overshoots: 0.8 gives about 0.9. A normal posterior needs no margin."""
-    return 0.62 if non_normality(seen.positions, seen.gradients) < 0.1 else STANDARD_DELTA
+    """Stan's adaptation overshoots: 0.8 gives about 0.9, as a margin against divergences.
+
+    A normal posterior needs none. Among many parameters, their summed errors already keep the
+    step well short of where any one of them diverges.
+    """
+    if non_normality(seen.positions, seen.gradients) < 0.1:
+        return 0.62
+    return 0.68 if seen.positions.shape[-1] >= 20 else STANDARD_DELTA
 
 
 def _has_settled(seen: _Round) -> bool:

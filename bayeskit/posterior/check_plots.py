@@ -1,7 +1,6 @@
 """Figures that check a model: replicates against data, prior against posterior, calibration."""
 
-from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -20,14 +19,28 @@ _MOST_BARS = 40
 _FEWEST_PRIOR_DRAWS = 200
 
 
-def plot_replicates(
-    pairs: Mapping[str, tuple[NDArray[Any], NDArray[Any]]], kind: str, record: Record
-) -> Figure:
-    """One panel for each outcome, from its observed values and its (draw, ...) replicates."""
-    figure, axes = panels(1, len(pairs), size=(2.4 + 4 * len(pairs), 4.2))
-    for axis, (name, (observed, replicates)) in zip(axes, pairs.items(), strict=True):
+class Outcome(NamedTuple):
+    """Observed values, their (draw, ...) replicates and, if they are codes, their labels."""
+
+    name: str
+    observed: NDArray[Any]
+    replicates: NDArray[Any]
+    labels: list[str]
+
+
+def plot_replicates(outcomes: list[Outcome], kind: str, record: Record) -> Figure:
+    """One panel for each outcome."""
+    figure, axes = panels(1, len(outcomes), size=(2.4 + 4 * len(outcomes), 4.2))
+    for axis, (name, observed, replicates, labels) in zip(axes, outcomes, strict=True):
         observed, replicates = observed.ravel(), replicates.reshape(len(replicates), -1)
-        if len(observed) == 1 and observed.dtype.kind == "i":
+        if 0 < len(labels) < _MOST_BARS:
+            _draw_frequencies(axis, literal(name), observed, replicates, len(labels))
+            is_crowded = sum(map(len, labels)) > 40
+            axis.set_xticks(
+                range(1, len(labels) + 1), map(literal, labels), rotation=90 * is_crowded
+            )
+            axis.set_xlim(0.4, len(labels) + 0.6)
+        elif len(observed) == 1 and observed.dtype.kind == "i":
             _draw_one_count(axis, literal(name), observed[0], replicates[:, 0])
         elif len(observed) < _FEW_OBSERVATIONS:
             _draw_each(axis, literal(name), observed, replicates)
@@ -61,9 +74,11 @@ def _draw_each(axis: Axes, name: str, observed: NDArray[Any], replicates: NDArra
 
 
 def _draw_frequencies(
-    axis: Axes, name: str, observed: NDArray[Any], replicates: NDArray[Any]
+    axis: Axes, name: str, observed: NDArray[Any], replicates: NDArray[Any], last: int = 0
 ) -> None:
-    levels = np.arange(min(observed.min(), max(replicates.min(), 0)), observed.max() + 3)
+    levels = np.arange(
+        min(observed.min(), max(replicates.min(), 0)), (last or observed.max() + 2) + 1
+    )
     levels = levels[-2 * _MOST_BARS :]
     levels = levels[levels <= max(observed.max(), replicates.max())]
     counts = np.array([np.sum(replicates == level, axis=1) for level in levels])

@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 
 from bayeskit.errors import listing
 from bayeskit.posterior.result import FIXED, Result
-from bayeskit.settings import STANDARD_TREEDEPTH
 
 MAX_RHAT = 1.01
 MIN_ESS_PER_CHAIN = 100
@@ -80,6 +79,12 @@ def diagnose(result: Result) -> Diagnosis:
     return Diagnosis(problems, passed, divergences, float(max_rhat), float(min_ess))
 
 
+def energy_fraction(energy: NDArray[Any]) -> NDArray[np.float64]:
+    """Each chain's E-BFMI."""
+    with np.errstate(all="ignore"):
+        return np.asarray(np.mean(np.diff(energy) ** 2, axis=1) / np.var(energy, axis=1))
+
+
 def _figures(result: Result) -> dict[str, NDArray[np.float64]]:
     """Plain arrays, since pandas' own time would show in a small fit."""
     return dict(zip(result.statistics.columns, result.statistics.to_numpy().T, strict=True))
@@ -97,7 +102,7 @@ def _sampler_problems(result: Result, divergences: int) -> Iterator[tuple[str, s
             f"{divergences:,} of {total:,} draws ended in a divergence, so the sampler may have "
             f"missed part of the posterior. Next, {remedy}.",
         )
-    depth = settings.max_treedepth or STANDARD_TREEDEPTH
+    depth = settings.treedepth_limit
     if saturated := int(np.sum(sampler["treedepth__"] >= depth)):
         yield (
             "treedepth",
@@ -108,8 +113,7 @@ def _sampler_problems(result: Result, divergences: int) -> Iterator[tuple[str, s
     energy = sampler["energy__"]
     if energy.shape[1] < 4:
         return
-    with np.errstate(all="ignore"):
-        bfmi = np.mean(np.diff(energy) ** 2, axis=1) / np.var(energy, axis=1)
+    bfmi = energy_fraction(energy)
     if len(low := np.flatnonzero(~(bfmi >= MIN_BFMI))):
         yield (
             "bfmi",

@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 
+from bayeskit.posterior.diagnostics import energy_fraction
+
 Floats = NDArray[np.float64]
 
 MAX_CHAINS = 8  # as many as there are colours
@@ -108,12 +110,10 @@ def energy(energies: Floats) -> dict[str, Any] | None:
         return None
     centred, changes = energies - energies.mean(axis=1, keepdims=True), np.diff(energies)
     edges = np.histogram_bin_edges(np.hstack([centred, changes]), _DENSITY_BINS)
-    with np.errstate(all="ignore"):
-        bfmi = np.mean(changes**2, axis=1) / energies.var(axis=1)
     return {
         "edges": edges.tolist(),
         "densities": [np.histogram(x, edges, density=True)[0].tolist() for x in (centred, changes)],
-        "bfmi": [f"{value:.2f}" for value in bfmi],
+        "bfmi": [f"{value:.2f}" for value in energy_fraction(energies)],
     }
 
 

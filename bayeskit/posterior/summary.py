@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from bayeskit.errors import OptionError
 from bayeskit.posterior.draws import Draws, Names
 from bayeskit.posterior.statistics import describe
+from bayeskit.settings import tails
 
 PROBS = (0.025, 0.25, 0.5, 0.75, 0.975)
 Interval = Literal["eti", "hdi"]
@@ -28,13 +29,6 @@ _COMPARISONS = {
 
 def percent(prob: float) -> str:
     return f"{100 * prob:g}%"
-
-
-def tails(prob: float) -> tuple[float, float]:
-    """The ends of the central interval that holds `prob`."""
-    if not 0 < prob < 1:
-        raise OptionError(f"prob is {prob!r}, but must be between 0 and 1, like 0.95.")
-    return (1 - prob) / 2, (1 + prob) / 2
 
 
 def statistics_table(draws: Draws, parameters: Names, probs: Sequence[float]) -> pd.DataFrame:

@@ -51,9 +51,7 @@ def to_tree(result: Result, observed: Mapping[str, NDArray[Any]]) -> xr.DataTree
             one = groups[group][key].isel(chain=0, draw=0, drop=True)
             groups["observed_data"][key] = one.copy(data=observed[name.removesuffix(REPLICATE)])
     if "tree_depth" in (stats := groups.get("sample_stats", {})):
-        stats["reached_max_treedepth"] = stats["tree_depth"] >= (
-            result.settings.max_treedepth or 10
-        )
+        stats["reached_max_treedepth"] = stats["tree_depth"] >= result.settings.treedepth_limit
     attrs = {"inference_library": "bayeskit", "algorithm": result.record.algorithm}
     return xr.DataTree.from_dict({g: xr.Dataset(found, attrs=attrs) for g, found in groups.items()})
 

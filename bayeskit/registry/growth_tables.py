@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bayeskit.data.cells import as_typed
 from bayeskit.data.check import StanData
-from bayeskit.data.files import as_typed
 from bayeskit.data.inputs import Data, find_column
 from bayeskit.data.values import Subject, to_array
 from bayeskit.errors import DataError, listing

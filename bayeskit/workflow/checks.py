@@ -93,17 +93,22 @@ def with_replicates(model: Model, result: Result) -> Result:
 
 
 def plot_predictive(model: Model, result: Result) -> "Figure":
-    from bayeskit.posterior.check_plots import plot_replicates
+    from bayeskit.posterior.check_plots import Outcome, plot_replicates
 
     observed = observed_like_replicates(model, result)
     if unlike := [name for name in model.program.replicated if name not in observed]:
         raise ModelError(f"{unlike[0]}{REPLICATE} must have the shape of {unlike[0]}.")
-    pairs = {
-        _column_of(result.data, name): (values, result.draws.pooled(name + REPLICATE))
+    outcomes = [
+        Outcome(
+            _column_of(result.data, name),
+            values,
+            result.draws.pooled(name + REPLICATE),
+            result.data.labels.get(model.program.data[name].indexes or "", []),
+        )
         for name, values in observed.items()
-    }
+    ]
     kind = "prior" if result.is_prior else "posterior"
-    return plot_replicates(pairs, kind, result.record)
+    return plot_replicates(outcomes, kind, result.record)
 
 
 def _column_of(data: StanData, name: str) -> str:

@@ -10,13 +10,14 @@ from dataclasses import replace
 from typing import Any
 
 from bayeskit.data.check import StanData
+from bayeskit.engine.plan import Plan
 from bayeskit.engine.sampling import sample
 from bayeskit.engine.session import open_session
 from bayeskit.model import Model
-from bayeskit.posterior.diagnostics import Diagnosis, diagnose
+from bayeskit.posterior.diagnostics import MIN_ESS_PER_CHAIN, Diagnosis, diagnose, energy_fraction
 from bayeskit.posterior.result import FIXED, NUTS, Result
 from bayeskit.progress import Progress
-from bayeskit.settings import STANDARD_DELTA, STANDARD_TREEDEPTH, STANDARD_WARMUP, Settings
+from bayeskit.settings import STANDARD_DELTA, STANDARD_WARMUP, Settings
 from bayeskit.workflow.assembly import assemble, check_request, with_checks_on
 
 MAX_RERUNS = 3
@@ -51,12 +52,8 @@ def run_nuts(
             result = assemble(model, data, run.settings, session, run.output, **facts)
             verdict = diagnose(result)
             changes = _toward_target(asked, run.settings, verdict)
-            was_bold = not settings.adapt_delta and run.plan.adapt_delta < STANDARD_DELTA
-            if was_bold and verdict.divergences:  # the posterior was not normal after all
-                changes.setdefault("adapt_delta", STANDARD_DELTA)
-            was_short = asked.warmup is None and run.plan.iterations < STANDARD_WARMUP
-            if was_short and algorithm == NUTS and _blames_warmup(verdict, run.settings):
-                changes["pilot"] = False
+            if algorithm == NUTS:
+                changes = _retreat(asked, settings, run.plan, result, verdict) | changes
             if not changes or len(reruns) == MAX_RERUNS:
                 return result
             reruns.append(_explain(len(reruns) + 1, verdict, changes))
@@ -67,16 +64,38 @@ def run_nuts(
             del run, result  # or two sets of draws would be in memory at once
 
 
-def _blames_warmup(verdict: Diagnosis, used: Settings) -> bool:
-    """Whether the faults are of a kind that the full warm-up might mend.
+def _retreat(
+    asked: Settings, tried: Settings, plan: Plan, result: Result, verdict: Diagnosis
+) -> dict[str, Any]:
+    """The short cuts to take back, if the run casts doubt on them."""
+    changes: dict[str, Any] = {}
+    was_bold = not tried.adapt_delta and plan.adapt_delta < STANDARD_DELTA
+    if was_bold and verdict.divergences:
+        changes["adapt_delta"] = STANDARD_DELTA
+    was_short = asked.warmup is None and plan.iterations < STANDARD_WARMUP
+    if was_short and _doubts_warmup(result, verdict):
+        changes["pilot"] = False
+    return changes
 
-    A few divergences are not: to rerun until they happen not to show would hide them. Nor is a
-    low ESS in a run too short to reach the limit.
+
+def _doubts_warmup(result: Result, verdict: Diagnosis) -> bool:
+    """Whether the full warm-up might mend a fault, or bring one to light.
+
+    A few divergences are no reason: to rerun until they happen not to show would hide them. Nor is
+    a low ESS in a run too short to reach the limit.
     """
-    total = used.chains * used.draws
-    mixing = {"rhat", "bulk_ess", "tail_ess"} if used.draws >= 500 else set()
-    is_grave = verdict.divergences > total / 100 or verdict.max_rhat > 1.1
-    return is_grave or bool(verdict.problems.keys() & {"treedepth", "stuck", *mixing})
+    chains, draws = result.draws.shape
+    is_grave = verdict.divergences > chains * draws / 100 or verdict.max_rhat > 1.1
+    if is_grave or verdict.problems.keys() & {"treedepth", "stuck"}:
+        return True
+    if draws < 500:
+        return False
+    # A low E-BFMI marks a funnel. There a low ESS is the model's own, and a second try could only
+    # hide it; while a narrow pass may mean that our longer steps never entered the neck.
+    margin = verdict.min_ess / (MIN_ESS_PER_CHAIN * chains)
+    if margin < 1.75 and energy_fraction(result.sampler["energy__"]).mean() < 0.7:
+        return margin >= 1
+    return bool(verdict.problems.keys() & {"rhat", "bulk_ess", "tail_ess"})
 
 
 def _toward_target(asked: Settings, used: Settings, verdict: Diagnosis) -> dict[str, Any]:
@@ -87,7 +106,7 @@ def _toward_target(asked: Settings, used: Settings, verdict: Diagnosis) -> dict[
     if verdict.divergences and not asked.adapt_delta and (used.adapt_delta or 0) < 0.999:
         changes["adapt_delta"] = next(d for d in (0.95, 0.99, 0.999) if d > (used.adapt_delta or 0))
     if "treedepth" in verdict.problems and not asked.max_treedepth:
-        changes["max_treedepth"] = min((used.max_treedepth or STANDARD_TREEDEPTH) + 2, 14)
+        changes["max_treedepth"] = min(used.treedepth_limit + 2, 14)
     is_short = bool(verdict.problems.keys() & {"rhat", "bulk_ess", "tail_ess", "min_ess", "short"})
     if is_short and not verdict.max_rhat > 1.5:
         growth = max(1.3 * asked.min_ess / verdict.min_ess if verdict.min_ess > 0 else 0, 2)
@@ -96,9 +115,9 @@ def _toward_target(asked: Settings, used: Settings, verdict: Diagnosis) -> dict[
 
 
 def _explain(number: int, verdict: Diagnosis, changes: Mapping[str, Any]) -> str:
-    faults = ", ".join(verdict.problems)
+    faults = f"failed: {', '.join(verdict.problems)}" if verdict.problems else "a narrow pass"
     now = (f"{k}={v}" if k != "pilot" else "the standard warm-up" for k, v in changes.items())
     return (
-        f"Run {number} was discarded (failed: {faults}; {verdict.divergences} divergences, ESS "
+        f"Run {number} was discarded ({faults}; {verdict.divergences} divergences, ESS "
         f"{verdict.min_ess:.0f}, R-hat {verdict.max_rhat:.3f}) and redone with {', '.join(now)}."
     )

@@ -14,8 +14,8 @@ from bayeskit.errors import DataError, ModelError, OptionError, listing
 from bayeskit.model import Model
 from bayeskit.posterior.draws import Draws
 from bayeskit.posterior.result import Result
-from bayeskit.posterior.summary import tails
 from bayeskit.program.outline import NEW, Program
+from bayeskit.settings import tails
 from bayeskit.workflow.quantities import regenerate
 
 if TYPE_CHECKING:

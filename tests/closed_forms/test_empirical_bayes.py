@@ -173,6 +173,7 @@ AB, BA, AC = (pd.Series([1, 2], list(index)) for index in ("ab", "ba", "ac"))
         (lambda: rates([1, 2], [5, 5, 5]), DataError, "k has 2, n has 3"),
         (lambda: rates([1, -2], 5), DataError, r"k\[2\] is -2"),
         (lambda: rates(AB.where(AB < 2), 5), DataError, r"k\[2\] \(index b\) is missing"),
+        (lambda: rates(AB.rename("hits"), 1), DataError, r"k\[2\] \(column 'hits', index b\) is 2"),
         (lambda: rates(pd.array([1, None, None]), 5), DataError, r"k\[2\] is miss.*Also at: 3"),
         (lambda: rates(AB, AC), DataError, "do not hold the same labels"),
         (lambda: rates(AB, BA, labels=["x", "y"]), DataError, "could follow either"),

@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 import xlsxwriter
 
-from bayeskit.data.files import as_typed, read_data
+from bayeskit.data.cells import as_typed
+from bayeskit.data.files import read_data
 from bayeskit.errors import DataError, OptionError
 
 

@@ -24,6 +24,10 @@ JOBS = {
         f"bk.fit_many('rate', [{{'k': 1, 'n': 2}}] * 9, {LONG}, executor=ProcessPoolExecutor(2))",
         "model",
     ),
+    "threads": (
+        f"bk.fit_many('rate', [{{'k': 1, 'n': 2}}] * 9, {LONG}, executor=ThreadPoolExecutor(2))",
+        "model",
+    ),
     "compiler": (
         f"bk.Model(code='model {{ target += {secrets.randbelow(10**9)}; }}').compile()",
         "-c",
@@ -47,13 +51,11 @@ def is_running(process):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 @pytest.mark.parametrize("job", JOBS)
 def test_nothing_outlives_a_signal_to_python_alone(tmp_path, job, number):
-    if (job, number) == ("pool", signal.SIGINT):
-        pytest.skip("a fit that is running in the user's own executor cannot be recalled")
     bk.Model("rate").compile()
     call, marker = JOBS[job]
     # As a notebook does, live on after the interrupt.
     code = (
-        "from concurrent.futures import ProcessPoolExecutor\n"
+        "from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor\n"
         "import signal, time, bayeskit as bk\nsignal.signal(2, signal.default_int_handler)\n"
         f"try: {call}\nexcept KeyboardInterrupt: time.sleep(60)"
     )
@@ -73,11 +75,14 @@ def test_nothing_outlives_a_signal_to_python_alone(tmp_path, job, number):
     try:
         children = eventually(working, 120)
         assert children
+        if (job, number) == ("pool", signal.SIGINT):  # the user's workers are theirs to end
+            children = [child for child in children if "python" not in child.name()]
         parent.send_signal(number)
         assert eventually(lambda: not any(map(is_running, children)), 5)
         assert eventually(lambda: not list(tmp_path.glob("bayeskit-*")), 5)
         if number == signal.SIGINT:
-            assert eventually(lambda: not parent.children(), 5)  # queued chains never start
+            time.sleep(0.3)
+            assert not working()  # queued chains never start
     finally:
         parent.kill()
         parent.wait()

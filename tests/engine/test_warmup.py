@@ -7,6 +7,7 @@ from support import PROGRAMS, assert_mean
 
 import bayeskit as bk
 from bayeskit.engine import warmup
+from bayeskit.workflow import inference
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayeskit.SamplingWarning")
 
@@ -79,6 +80,26 @@ def test_long_steps_are_for_normal_posteriors_only_and_are_taken_back(monkeypatc
     monkeypatch.setattr(warmup, "non_normality", lambda *_: 0)
     monkeypatch.setattr(warmup, "_has_settled", lambda *_: True)
     assert "redone with adapt_delta=0.8" in " ".join(fit(2).record.notes)
+
+
+def test_near_a_funnel_a_failure_stands_and_a_narrow_pass_is_redone():
+    fits = [fit(9, seed=seed) for seed in range(20)]
+    for own in fits:
+        verdict, was_redone = own.diagnose(), len(own.record.notes) > 1
+        assert was_redone or not 400 <= verdict.min_ess < 700
+    assert any(len(own.record.notes) == 1 and not own.diagnose().ok for own in fits)
+    # Stan's defaults warn in two runs of three; 7 or fewer of 20 then has odds of 0.4%.
+    assert sum(not own.diagnose().ok for own in fits) >= 8
+
+
+def test_a_bundled_models_short_warmup_gives_way(monkeypatch):
+    data = {"k": 3, "n": 9}
+    assert bk.fit("rate", data, seed=1).settings.warmup == 250
+    assert bk.fit("rate", data, warmup=40).settings.warmup == 40
+    monkeypatch.setattr(inference, "_doubts_warmup", lambda *_: True)
+    redone = bk.fit("rate", data, seed=1)
+    assert redone.settings.warmup == 1000
+    assert sum("redone with the standard warm-up" in note for note in redone.record.notes) == 1
 
 
 def test_two_modes_are_flagged():

@@ -3,7 +3,7 @@ data {
   int kind;
 }
 parameters {
-  vector[kind == 2 ? 9 : 3] x;
+  vector[kind == 2 ? 9 : kind == 9 ? 40 : 3] x;
   real<lower=0> s;
 }
 model {
@@ -31,6 +31,14 @@ model {
     s ~ lognormal(0, 1);
   } else if (kind == 8) {  // a narrow ridge
     x ~ multi_normal([50, -20, 0]', [[1, 0.9999, 0], [0.9999, 1, 0], [0, 0, 1]]);
+    s ~ lognormal(0, 1);
+  } else if (kind == 9) {  // many centered groups, whose weak data leave the funnel's neck open
+    s ~ std_normal();
+    x ~ normal(0, s);
+    linspaced_vector(40, -2.3, 2.3) ~ normal(x, 1);
+  } else if (kind == 10) {  // a chain that starts at x[1] = 1e7 fails on its first step
+    if (x[1] > 1e6 && x[1] != 1e7) fatal_error("x is far out");
+    x ~ std_normal();
     s ~ lognormal(0, 1);
   }
 }
