@@ -1,5 +1,6 @@
 """The pilot beside Stan's plain defaults over many seeds, judged by the same diagnostics."""
 
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -34,10 +35,14 @@ KINDS = {
 }
 
 
-def _fits(path: Path, data: Any, seed: int) -> dict[str, bk.Fit]:
+def _ours(path: Path, data: Any, seed: int) -> bk.Fit:
+    return bk.fit(path, data, seed=seed, progress=False)
+
+
+def _stock(path: Path, data: Any, seed: int) -> bk.Fit:
     with TemporaryDirectory() as folder:
         peers.stock_fit(peers.stock_model(path), data, seed, output_dir=folder)
-        return {"bayeskit": bk.fit(path, data, seed=seed, progress=False), "stock": bk.load(folder)}
+        return bk.load(folder)
 
 
 def _is_wrong(fit: bk.Fit, exact: dict[str, Any]) -> bool:
@@ -54,8 +59,9 @@ def hazards() -> Iterator[pd.DataFrame]:
     """The runs that warn, and those that are wrong with no warning."""
     rows = []
     for title, (kind, exact) in KINDS.items():
-        for seed in range(1, 101) if kind == 1 else SEEDS:  # which modes are found is mostly luck
-            for who, fit in _fits(HAZARDS, {"kind": kind}, seed).items():
+        for seed in range(1, 101) if kind in (1, 9) else SEEDS:  # much here is luck
+            for who, run in (("bayeskit", _ours), ("stock", _stock)):
+                fit = run(HAZARDS, {"kind": kind}, seed)
                 ok = fit.diagnose().ok
                 rows.append((title, who, 1, not ok, ok and _is_wrong(fit, exact)))
     table = pd.DataFrame(rows, columns=["posterior", "who", "runs", "warns", "silently wrong"])
@@ -63,21 +69,20 @@ def hazards() -> Iterator[pd.DataFrame]:
 
 
 def healthy() -> Iterator[pd.DataFrame]:
-    """Of 20 runs, those that end with a warning. Stock is slow, so these are the quick cases."""
-    chosen = ("ordinal", "garch", "varying_slopes", "classrooms")
-    cases = {case.name: (case.path, case.data()) for case in CASES if case.name in chosen}
+    """Of 20 runs, those that end with a warning. Stock is slow, and runs only if we warned."""
+    cases = {case.name: (case.path, case.data()) for case in CASES}
     cases["textbook rats"] = peers.TEXTBOOK / "rats.stan", bk.example_data("rats")
     cases["schools, as a user's"] = (
         FOLDER / "schools.stan",
         bk.Model("schools").check(bk.example_data("schools")).values,
     )
-    rows = {
-        name: pd.DataFrame(
-            {who: not fit.diagnose().ok for who, fit in _fits(path, data, seed).items()}
-            for seed in SEEDS
-        ).sum()
-        for name, (path, data) in cases.items()
-    }
+    rows = {}
+    for name, (path, data) in cases.items():
+        ours = [_ours(path, data, seed).diagnose().ok for seed in SEEDS].count(False)
+        rows[name] = {"bayeskit": ours}
+        if ours:
+            rows[name]["stock"] = sum(not _stock(path, data, seed).diagnose().ok for seed in SEEDS)
+        print(name, rows[name], file=sys.stderr)
     yield pd.DataFrame(rows).T
 
 

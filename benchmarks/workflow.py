@@ -1,6 +1,7 @@
 """Each call of the workflow beside the same steps by hand, with cmdstanpy and ArviZ."""
 
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 import arviz_base
@@ -14,28 +15,38 @@ from matplotlib import pyplot
 import bayeskit as bk
 from bayeskit.registry.entries import FOLDER
 from benchmarks import peers
-from benchmarks.peers import median_seconds, timed
+from benchmarks.peers import timed
+from benchmarks.suite import CASES
 from benchmarks.waiting import versus
 
 
 def batches() -> Iterator[pd.DataFrame]:
     """200 small fits with summaries, against a loop. One run each."""
-    random, rows = np.random.default_rng(1), {}
-    for name, make in {
-        "rate": lambda: {"k": random.integers(5, 25), "n": 30},
-        "regression": lambda: {"X": random.normal(size=(40, 2)), "y": random.normal(size=40)},
-    }.items():
-        datasets = [make() for _ in range(200)]
-        complete = [bk.Model(name).check(data).values for data in datasets]
-        model = peers.stock_model(FOLDER / f"{name}.stan")
-        bk.Model(name).compile()
-        loop = sum(timed(lambda d: peers.stock_fit(model, d, 1).summary(), d)[0] for d in complete)  # noqa: B023
-        rows[name] = timed(lambda: bk.fit_many(name, datasets, seed=1).summary())[0], loop  # noqa: B023
+    random = np.random.default_rng(1)
+
+    def regression() -> dict[str, Any]:
+        X = random.normal([5, 20], [1, 4], (40, 2))
+        return {"X": X, "y": random.normal(3 + X @ [0.5, -0.2], 2)}
+
+    def time_both(model: Any, path: Path, make: Callable[[], Any]) -> tuple[float, float]:
+        datasets, stock = [make() for _ in range(200)], peers.stock_model(path)
+        complete = [bk.Model(model).check(data).values for data in datasets]
+        bk.Model(model).compile()
+        loop = sum(timed(lambda d: peers.stock_fit(stock, d, 1).summary(), d)[0] for d in complete)
+        return timed(lambda: bk.fit_many(model, datasets, seed=1).summary())[0], loop
+
+    rows = {
+        "rate": time_both(
+            "rate", FOLDER / "rate.stan", lambda: {"k": random.integers(5, 25), "n": 30}
+        ),
+        "regression": time_both("regression", FOLDER / "regression.stan", regression),
+        "a user's regression": time_both(CASES[0].path, CASES[0].path, regression),
+    }
     yield versus(rows, "stock loop")
 
 
 def calls() -> Iterator[pd.DataFrame]:
-    """On grouped_means with its 806 rows, from a finished fit. Medians of three."""
+    """On grouped_means with its 806 rows, from a finished fit. Medians of 3 seeds, or 21 if quick."""
     matplotlib.use("agg")
     name, data = "grouped_means", bk.example_data("grouped_means")
     fit = bk.fit(name, data, seed=1)
@@ -119,6 +130,9 @@ def calls() -> Iterator[pd.DataFrame]:
             lambda s: model.variational(values, seed=s).stan_variables(),
         ),
     }
-    yield versus(
-        {k: (median_seconds(a), median_seconds(b)) for k, (a, b) in pairs.items()}, "by hand"
-    )
+    quick = ("predict", "optimize", "laplace", "pathfinder", "advi")
+    rows = {}
+    for call, pair in pairs.items():
+        seeds = range(1, 22) if call in quick else peers.SEEDS
+        rows[call] = tuple(np.median([[timed(way, seed)[0] for way in pair] for seed in seeds], 0))
+    yield versus(rows, "by hand")

@@ -72,7 +72,8 @@ def read_into(
 
 def _chunks(file: BinaryIO, width: int) -> Iterator[NDArray[np.float64]]:
     while lines := file.readlines(_CHUNK_BYTES):
-        if rows := [line.rstrip() for line in lines if line[0] not in b"#\n\r"]:
+        # Pathfinder puts a space after each comma.
+        if rows := [line.rstrip().replace(b" ", b"") for line in lines if line[0] not in b"#\n\r"]:
             # As one long column: Arrow's cost for each column would swamp a wide table.
             cells = compute.split_pattern(pa.array(rows, pa.large_string()), ",").values
             yield cells.cast(pa.float64()).to_numpy().reshape(len(rows), width)
