@@ -46,7 +46,7 @@ def batches() -> Iterator[pd.DataFrame]:
 
 
 def calls() -> Iterator[pd.DataFrame]:
-    """On grouped_means with its 806 rows, from a finished fit. Medians of 3 seeds, or 21 if quick."""
+    """On grouped_means with its 806 rows, from a fit. Medians of 3 seeds, or 21 if quick."""
     matplotlib.use("agg")
     name, data = "grouped_means", bk.example_data("grouped_means")
     fit = bk.fit(name, data, seed=1)

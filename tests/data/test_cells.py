@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bayeskit.data.files import as_typed, read_data
+from bayeskit.data.cells import as_typed
+from bayeskit.data.files import read_data
 from bayeskit.errors import DataError
 
 
