@@ -29,3 +29,28 @@ def test_progress_counts_every_chain_of_a_process(capsys):
     bk.fit("rate", {"k": 3, "n": 9}, seed=1, parallel_chains=1, progress=True)
     lines = capsys.readouterr().err.splitlines()
     assert lines[-4:] == [f"Sampling 4 chains {share}%" for share in (25, 50, 75, 100)]
+
+
+@pytest.mark.filterwarnings("ignore::bayeskit.SamplingWarning")
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"warmup": 0},
+        {"warmup": 150, "metric": "dense_e"},
+        {"inits": [{}, {"s": 2}, {}, {}]},
+        {"chains": 7},
+    ],
+)
+def test_sharing_a_process_changes_no_draw(options):
+    shared, apart = (
+        bk.fit(
+            PROGRAMS / "hazards.stan",
+            {"kind": 4},
+            seed=1,
+            draws=50,
+            parallel_chains=count,
+            **options,
+        )
+        for count in (1, 7)
+    )
+    assert shared.to_frame().equals(apart.to_frame())
