@@ -2,10 +2,10 @@
 
 import re
 import signal
-from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 
+from bayeskit.engine.processes import Finished
 from bayeskit.errors import BayeskitError, DataError, SamplingError, ToolchainError
 from bayeskit.program.source import Source
 from bayeskit.progress import Advance
@@ -20,7 +20,6 @@ _SIGNALS = {
     "SIGKILL": " The system does that when memory runs out.",
     "SIGSEGV": " Stan crashes like that on endless recursion, or an empty vector in an _rng call.",
 }
-_KEPT_LINES = 400
 
 
 class Console:
@@ -29,45 +28,33 @@ class Console:
     def __init__(
         self,
         source: Source,
-        chains: range,
+        chains: list[int],
         advance: Advance | None,
         echo: Callable[[str], None] | None,
     ) -> None:
         self._source, self._chains, self._advance, self._echo = source, chains, advance, echo
-        self._lines: deque[str] = deque(maxlen=_KEPT_LINES)
         self._initialised = self._finished = self._iteration = 0
-        self.lost_a_chain = False  # CmdStan would go on with the next one, and report success
-
-    @property
-    def text(self) -> str:
-        return "".join(self._lines)
+        # CmdStan's complaint and its reason. It would go on to the next chain, and report success.
+        self.lost_chain: list[str] = []
 
     def follow(self, line: str) -> None:
-        if self.lost_a_chain and self._lines[-1].startswith("Exception initializing"):
-            self._lines.append(line)  # the reason
-        if self.lost_a_chain:
-            return
-        self._lines.append(line)
-        if line.startswith("Gradient evaluation took"):
+        if self.lost_chain or line.startswith("Exception initializing step size"):
+            self.lost_chain = [*self.lost_chain, line][:2]
+        elif line.startswith("Gradient evaluation took"):
             self._initialised += 1
         elif line.startswith(" Elapsed Time"):
             self._finished, self._iteration = self._finished + 1, 0
-        elif line.startswith("Exception initializing step size"):
-            self.lost_a_chain = True
         elif self._advance and (found := _ITERATION.match(line)):
             self._advance(int(found[1]) - self._iteration)
             self._iteration = int(found[1])
         elif self._echo and not self._finished and not _CHATTER.match(line):
             self._echo(line.rstrip())
 
-    def last_exception(self) -> str:
-        survived = re.findall(r"^Exception: (.*)", self.text, re.MULTILINE)
-        return self._source.relocate(survived[-1]) if survived else ""
-
-    def failure(self, status: int, output: Path) -> BayeskitError:
+    def failure(self, finished: Finished, output: Path) -> BayeskitError:
+        status, text = finished.status, "".join(self.lost_chain) or finished.output
         is_initialising = 0 < self._initialised < len(self._chains)
         done = self._initialised if is_initialising else self._finished
-        chain, text = self._chains[min(done, len(self._chains) - 1)], self.text
+        chain = self._chains[min(done, len(self._chains) - 1)]
         if status < 0:
             name = signal.Signals(-status).name
             return SamplingError(f"Chain {chain} was ended by {name}.{_SIGNALS.get(name, '')}")

@@ -1,6 +1,7 @@
 """CmdStan's files: JSON in, CSV out."""
 
 import re
+from collections import deque
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -68,6 +69,13 @@ def read_into(
     if row != len(out):
         raise ValueError(row)
     return np.array(chunk[-1])
+
+
+def read_last_row(path: Path) -> NDArray[np.float64]:
+    """Parse no other row: generated quantities can make them long."""
+    with path.open("rb") as file:
+        [last] = deque((line for line in file if not line.startswith(b"#")), maxlen=1)
+    return np.array(last.split(b","), dtype=float)
 
 
 def _chunks(file: BinaryIO, width: int) -> Iterator[NDArray[np.float64]]:

@@ -22,9 +22,7 @@ class Plan:
     step_size: float | None = None
 
     def method(self, chains: int, **options: Any) -> list[str]:
-        return [*self._sampler(chains, options), f"num_chains={chains}"]
-
-    def _sampler(self, chains: int, options: dict[str, Any]) -> list[str]:
+        options["num_chains"] = chains
         if self.metric is None:
             return words("Sampler", iter_warmup=0, fixed_param=True, **options)
         if self.metric_file:  # with no window for the metric, only the step size adapts

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import threading
 import time
 import warnings
@@ -83,7 +84,7 @@ class Session:
         number and `stream` pick the random numbers. `gradients` go beside each output, in
         `.gradients.csv`. Names are relative because CmdStan splits paths at commas.
         """
-        chains = range(min(starts), max(starts) + 1)
+        chains = list(starts)
         names = [f"output{next(self._names)}" for _ in chains]
         command = [str(self.executable), f"id={chains[0] + 1000 * stream}"]
         command += [
@@ -100,12 +101,13 @@ class Session:
         command += [f"refresh={refresh}", "sig_figs=17", *method, f"num_threads={self.threads}"]
         prints = "print" in self.program.source.tokens and 1 in chains and "method=sample" in method
         console = Console(self.program.source, chains, advance, self._echo if prints else None)
-        status, _ = self.workshop.run(command, env=self._environment, on_line=console.follow)
+        finished = self.workshop.run(command, env=self._environment, on_line=console.follow)
         outputs = [self.workshop.folder / f"{name}.csv" for name in names]
-        if status or console.lost_a_chain:
-            raise console.failure(status, outputs[0])
-        self.last_output = console.text
-        self.last_exception = console.last_exception() or self.last_exception
+        if finished.status or console.lost_chain:
+            raise console.failure(finished, outputs[0])
+        self.last_output = finished.output
+        if survived := re.findall(r"^Exception: (.*)", finished.output, re.MULTILINE):
+            self.last_exception = self.program.source.relocate(survived[-1])
         return outputs
 
     def share_out(self, starts: Sequence[Start], processes: int) -> list[dict[int, Start]]:

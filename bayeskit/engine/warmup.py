@@ -118,8 +118,8 @@ def _run_round(
     def run_group(group: dict[int, Start]) -> list[tuple[Array, Start]]:
         method = plan.method(len(group), iter_sampling=0, save_warmup=True)
         paths = session.run_chains(method, group, stream=stream, gradients=True)
-        headers, draws = zip(*map(files.read_table, paths), strict=True)
-        ends = positions(headers[0], [rows[-1] for rows in draws], session.program.parameters)
+        header, last_rows = files.read_header(paths[0]), list(map(files.read_last_row, paths))
+        ends = positions(header, last_rows, session.program.parameters)
         tables = [files.read_table(path.with_suffix(".gradients.csv"))[1] for path in paths]
         return list(zip(tables, ends, strict=True))
 

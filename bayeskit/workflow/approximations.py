@@ -1,6 +1,5 @@
 """The mode, and draws from approximations of the posterior."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,7 @@ import pandas as pd
 
 from bayeskit.data.check import StanData
 from bayeskit.engine import methods
-from bayeskit.engine.session import open_session
+from bayeskit.engine.session import Start, open_session
 from bayeskit.errors import ModelError, OptionError, SamplingError
 from bayeskit.model import Model
 from bayeskit.posterior.result import Result
@@ -65,7 +64,7 @@ def run_method(
     model: Model,
     data: StanData,
     settings: Settings,
-    start: Mapping[str, Any],
+    start: Start,
     progress: Progress,
     method: str,
 ) -> Result:
@@ -88,7 +87,7 @@ def run_search(
     model: Model,
     data: StanData,
     settings: Settings,
-    start: Mapping[str, Any],
+    start: Start,
     progress: Progress,
     jacobian: bool,
 ) -> Mode:

@@ -12,7 +12,7 @@ from typing import Any
 from bayeskit.data.check import StanData
 from bayeskit.engine.plan import Plan
 from bayeskit.engine.sampling import sample
-from bayeskit.engine.session import open_session
+from bayeskit.engine.session import Start, open_session
 from bayeskit.model import Model
 from bayeskit.posterior.diagnostics import MIN_ESS_PER_CHAIN, Diagnosis, diagnose, energy_fraction
 from bayeskit.posterior.result import FIXED, NUTS, Result
@@ -28,7 +28,7 @@ def run_nuts(
     model: Model,
     data: StanData,
     asked: Settings,
-    starts: Sequence[Mapping[str, Any]],
+    starts: Sequence[Start],
     progress: Progress,
     request: str = "",
 ) -> Result:

@@ -1,16 +1,16 @@
 """A fit that has passed its checks and is ready to run, here or on another machine."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from bayeskit.data.check import StanData
 from bayeskit.engine.files import to_json
+from bayeskit.engine.session import Start
 from bayeskit.model import Model
 from bayeskit.posterior.result import Result
 from bayeskit.progress import Progress
@@ -23,7 +23,7 @@ class Request:
     model: Model
     data: StanData
     settings: Settings
-    starts: Sequence[Mapping[str, Any]]
+    starts: Sequence[Start]
 
     @cached_property
     def digest(self) -> str:
