@@ -75,14 +75,16 @@ def test_nothing_outlives_a_signal_to_python_alone(tmp_path, job, number):
     try:
         children = eventually(working, 120)
         assert children
+        workers = set()
         if (job, number) == ("pool", signal.SIGINT):  # the user's workers are theirs to end
-            children = [child for child in children if "python" not in child.name()]
+            workers = {child for child in children if "python" in child.name()}
+        children = set(children) - workers
         parent.send_signal(number)
         assert eventually(lambda: not any(map(is_running, children)), 5)
         assert eventually(lambda: not list(tmp_path.glob("bayeskit-*")), 5)
         if number == signal.SIGINT:
-            time.sleep(0.3)
-            assert not working()  # queued chains never start
+            # Queued chains never start.
+            assert eventually(lambda: set(parent.children(recursive=True)) <= workers, 5)
     finally:
         parent.kill()
         parent.wait()

@@ -50,7 +50,7 @@ def test_line_and_grouped_models():
     np.testing.assert_allclose(line.predict({"x": 3})["expected"][:, 0], 3 * line["a"] + line["b"])
     means = bk.fit("grouped_means", bk.example_data("grouped_means"), seed=1)
     np.testing.assert_allclose(
-        means.predict({"group": "simulated2"})["expected"][:, 0], means["theta[2]"]
+        means.predict({"group": "simulated2"})["expected"][:, 0], means["theta[2]"], rtol=1e-15
     )
     table = pd.DataFrame({"who": list("abc"), "hits": [1, 20, 9], "tries": [30, 40, 30]})
     rates = bk.fit(
