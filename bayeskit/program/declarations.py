@@ -83,9 +83,22 @@ def statements(tokens: Sequence[str]) -> Iterator[Expression]:
         yield tuple(tokens[start:])
 
 
+def calls(tokens: Expression) -> Iterator[tuple[str, Expression]]:
+    """Each name that a parenthesis follows, in order, with what the parentheses hold."""
+    opened, spans = [], []
+    for position, token in enumerate(tokens):
+        if token == "(":
+            opened.append(position)
+        elif token == ")" and opened:
+            spans.append((opened.pop(), position))
+    for start, end in sorted(spans):
+        if start and tokens[start - 1].isidentifier():
+            yield tokens[start - 1], tokens[start + 1 : end]
+
+
 def _declare(statement: Expression) -> list[Declaration]:
     kind, rest = _type(statement)
-    names = _split(rest[:-1])
+    names = split_at_commas(rest[:-1])
     if rest[-1] != ";" or any(n[1:2] not in ((), ("=",)) or not n[0].isidentifier() for n in names):
         raise ValueError(statement)
     return [replace(kind, name=name[0]) for name in names]
@@ -124,13 +137,13 @@ def _enclosed(tokens: Expression, opener: str, closer: str) -> tuple[list[Expres
     depth = 0
     for end, token in enumerate(tokens[1:], 1):
         if depth == 0 and token == closer:
-            return _split(tokens[1:end]), tokens[end + 1 :]
+            return split_at_commas(tokens[1:end]), tokens[end + 1 :]
         depth += NESTING.get(token, 0)
     raise ValueError(closer)
 
 
-def _split(tokens: Expression) -> list[Expression]:
-    """Split at the commas that are in no bracket."""
+def split_at_commas(tokens: Sequence[str]) -> list[Expression]:
+    """Only at those that are in no bracket."""
     parts: list[list[str]] = [[]]
     depth = 0
     for token in tokens:

@@ -6,7 +6,14 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
-from bayeskit.program.declarations import Block, Declaration, read_blocks, statements
+from bayeskit.program.declarations import (
+    Block,
+    Declaration,
+    calls,
+    read_blocks,
+    split_at_commas,
+    statements,
+)
 from bayeskit.program.source import Source
 
 # The naming conventions that let bayeskit drive a program; docs/workflow.md describes them.
@@ -17,7 +24,7 @@ REPLICATE = "_rep"
 LOG_DENSITIES = ("log_lik", "lprior")
 
 _ASSIGNED = r"(\w+) (?:\[[^=;]*\] )?(?:\.?[-+*/])?= "
-_REDUCTIONS = "mean|sd|variance|min|max|sum|quantile|norm2|dot_self"
+_REDUCTIONS = ("mean", "sd", "variance", "min", "max", "sum", "quantile", "norm2", "dot_self")
 
 
 class Program:
@@ -74,26 +81,51 @@ class Program:
 
     def shapes_posterior_through_transform(self, name: str) -> bool:
         """Whether new values would change what the parameters mean, as re-centring does."""
-        text = " ".join(self._block("transformed parameters").tokens + self._block("model").tokens)
-        is_reduced = re.search(rf"\b({_REDUCTIONS}) \( (\w+ \( )?{name}\b", text)
-        return bool(is_reduced) or self._in_posterior(self._derived(name))
+        blocks = [self._block(block) for block in ("transformed parameters", "model")]
+        carriers, sampled = {name}, set(self.parameters)
+        for block in blocks:
+            carriers, sampled = self._reach(carriers, block), self._reach(sampled, block)
+        is_reduced = any(
+            function in self._reductions and (carriers - sampled).intersection(arguments)
+            for block in blocks
+            for function, arguments in calls(block.tokens)
+        )
+        return is_reduced or self._in_posterior(self._derived(name))
+
+    @cached_property
+    def _reductions(self) -> set[str]:
+        """The functions that summarise their input, and those of the user's that call one."""
+        found = set(_REDUCTIONS)
+        for definition in statements(self._block("functions").tokens):
+            called = [function for function, _ in calls(definition) if function != "tuple"]
+            if found.intersection(called) and not re.search(r"_l(p[dm]f|c?cdf)$", called[0]):
+                found.add(called[0])
+        return found
+
+    def definition_of(self, name: str) -> str:
+        """The expressions that are assigned to a variable of the transformed data."""
+        text = " ".join(self._block("transformed data").tokens)
+        parts = (p for own in re.split(r"[;{}]", text) for p in split_at_commas(own.split()))
+        assigned = (re.search(rf"{_ASSIGNED}(.*)", " ".join(part)) for part in parts)
+        return " ".join(found[2] for found in assigned if found and found[1] == name)
 
     def _derived(self, name: str) -> set[str]:
-        """The transformed data whose values, going by the text, may depend on `name`."""
         block = self._block("transformed data")
-        reached = {name}
+        return self._reach({name}, block) & block.variables.keys()
+
+    def _reach(self, names: set[str], block: Block) -> set[str]:
+        """`names`, and the block's variables whose values, going by the text, may rest on them."""
+        reached = set(names)
         for whole in re.split(r"\n(?!else)", "\n".join(map(" ".join, statements(block.tokens)))):
             for statement in re.split(r"[;{}]", whole):
                 *left, value = re.split(r" (?:\.?[-+*/])?= ", statement)
                 # A condition or an index may steer any assignment of the enclosing statement.
-                steering = " ".join(left).split()[:-1] if left else value.split()
-                if {*steering} & {"if", "while", "for", "["} and (reached - self.sizes) & {
-                    *steering
-                }:
-                    reached |= block.variables.keys() & re.findall(_ASSIGNED, whole)
+                steering = set(" ".join(left).split()[:-1] if left else value.split())
+                if steering & {"if", "while", "for", "["} and steering & (reached - self.sizes):
+                    reached.update(re.findall(_ASSIGNED, whole))
                 if reached.intersection(value.split()):
-                    reached |= block.variables.keys() & re.findall(_ASSIGNED, statement)
-        return reached - {name}
+                    reached.update(re.findall(_ASSIGNED, statement))
+        return reached
 
     def _in_posterior(self, names: set[str]) -> bool:
         blocks = ("parameters", "transformed parameters", "model")

@@ -7,33 +7,55 @@ from typing import NamedTuple
 from bayeskit.program.outline import Program
 from bayeskit.program.source import NESTING
 
+_RESCALING = r"\b(?!to_|mean )\w+(?= \()|[*/^](?: \d\S*)?"
+
 
 class Scoring(NamedTuple):
-    """`transform` holds the functions applied to the outcome with no Jacobian to make up for it."""
+    """`transform` holds what is done to the outcome with no Jacobian to make up for it.
+
+    `censoring` are the data that choose between a density and a tail probability.
+    """
 
     outcomes: list[str]
     trials: list[str]
+    censoring: list[str]
     transform: set[str]
 
 
 def scoring(program: Program) -> Scoring:
     text = " ".join(program.source.tokens)
-    calls = re.findall(r"log_lik [^;]*?(\w+)_lu?p[dm]f (\( ([^|;]*)\| ([^,;]*)[^;]*);", text)
+    calls = re.findall(r"log_lik [^;]*?(\w+_lu?p[dm]f) (\( ([^|;]*)\| ([^,;]*)[^;]*);", text)
     variates = [variate for _, _, variate, _ in calls]
     if not calls:
         found = re.findall(r"[;{})] ([^;{}()]*) ~ |_lu?p[dm]f \( ([^|;]*)\|", text)
         variates = ["".join(alternatives) for alternatives in found]
+    variates = [_in_terms_of_data(variate, program) for variate in variates]
     trials = [first for family, _, _, first in calls if re.match("(beta_)?binomial", family)]
     transform = {
-        word
-        for _, rest, variate, _ in calls
-        if _is_one_call(rest.split())
-        for word in re.findall(r"(\w+) \(", _without_indices(variate))
-        if not word.startswith("to_")
+        step
+        for (family, rest, _, _), variate in zip(calls, variates, strict=False)
+        if family.endswith("df") and _is_one_call(rest.split())
+        for step in re.findall(_RESCALING, variate)
     }
+    lines = [line for line in text.split(";") if "log_lik" in line.split()]
+    conditions = [re.split(r"_l(?:u?p[dm]f|c?cdf) ", line)[0] for line in lines]
+    has_tails = any(re.search(r"_lc?cdf ", line) for line in lines)
     return Scoring(
-        program.replicated or _data_in(variates, program), _data_in(trials, program), transform
+        program.replicated or _data_in(variates, program),
+        _data_in(trials, program),
+        [name for name in _data_in(conditions, program) if has_tails and program.data[name].sizes],
+        transform,
     )
+
+
+def _in_terms_of_data(variate: str, program: Program) -> str:
+    """The variate, followed by the definitions of the transformed data that it rests on."""
+    words, seen = _without_indices(variate).split(), set()
+    for word in words:  # which grows
+        if word.isidentifier() and word not in seen:
+            seen.add(word)
+            words += _without_indices(program.definition_of(word)).split()
+    return " ".join(words)
 
 
 def _is_one_call(tokens: list[str]) -> bool:

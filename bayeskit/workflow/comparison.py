@@ -126,12 +126,14 @@ def check_same_observations(fits: Mapping[str, tuple[Model, Result]]) -> None:
             )
         if odd := scored[a].transform ^ scored[b].transform:
             raise DataError(
-                f"{a} and {b} score the outcome on different scales: only one takes its "
-                f"{listing(odd)}. Add the log Jacobian to its log_lik, such as - log(y[i])."
+                f"{a} and {b} score the outcome on different scales: only one applies "
+                f"{listing(sorted(odd))}. Add the log Jacobian to its log_lik, such as - log(y[i])."
             )
+        censoring = [name for name in scored[a].censoring if name in scored[b].censoring]
         for one, other in (
             (scored[a].outcomes, scored[b].outcomes),
             (scored[a].trials, scored[b].trials),
+            (censoring, censoring),
         ):
             if one and other and not np.array_equal(values(a, one), values(b, other), True):
                 raise DataError(

@@ -2,10 +2,17 @@ import pytest
 
 import bayeskit as bk
 
+FUNCTIONS = """functions {
+    vector centred(vector v) { return v - mean(v); }
+    vector standardised(vector v) { return centred(v) / 2; }
+    vector doubled(vector v) { return 2 * v; }
+    real own_lpdf(vector v, vector m) { return -sum(abs(v - m)); }
+}"""
+
 
 def program(code):
     return bk.Model(
-        code=f"data {{ int N, N_new; vector[N] x, y; vector[N_new] x_new; }} {code}"
+        code=f"{FUNCTIONS} data {{ int N, N_new; vector[N] x, y; vector[N_new] x_new; }} {code}"
     ).program
 
 
@@ -24,12 +31,20 @@ def program(code):
             True,
         ),
         ("real a = sd(x); real b = 2 * a;", "y ~ normal(b, 1);", True),
+        ("real b; { real local = sd(x); b = local; }", "y ~ normal(b, 1);", True),
         ("", "y ~ normal(x - mean(x), 1);", True),
+        ("", "y ~ normal(x / sd(log(1 + x)), 1);", True),
+        ("", "vector[N] z = log(x); y ~ normal(z - mean(z), 1);", True),
+        ("", "y ~ normal(standardised(x), 1);", True),
+        ("", "y ~ normal(doubled(x), 1); target += own_lpdf(y | x);", False),
+        ("", "vector[N] mu = slope * x; target += -dot_self(y - mu);", False),
         ("real a = sd(x); real b = 2;", "y ~ normal(b * x, 1);", False),
     ],
 )
 def test_what_new_values_would_redefine(transformed, model, shapes):
-    found = program(f"transformed data {{ {transformed} }} model {{ {model} }}")
+    found = program(
+        f"transformed data {{ {transformed} }} parameters {{ real slope; }} model {{ {model} }}"
+    )
     assert found.shapes_posterior_through_transform("x") == shapes
 
 

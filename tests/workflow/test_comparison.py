@@ -65,11 +65,37 @@ def test_the_scored_data_are_read_from_a_program_with_no_replicates(lines):
         ("normal_lpdf(log(y[i]) | m, exp(s))", {"log"}),
         ("normal_lpdf(log(y[i]) | m, 1) - log(y[i])", set()),
         ("lognormal_lpdf(y[abs(i)] | m, 1)", set()),
+        ("normal_lpdf(y[i] / 100 | m, 1)", {"/ 100"}),
+        ("normal_lpdf(y[i] - mean(y) | m, 1)", set()),
+        ("normal_lpdf(log_y[i] | m, 1)", {"log"}),
+        ("normal_lpdf(log_y[i] | m, 1) - log_y[i]", set()),
+        ("normal_lpdf(z[i] | m, 1)", {"log", "/", "sd"}),
+        ("poisson_lpmf(abs(y[i]) | m)", set()),
     ],
 )
 def test_a_change_of_scale_with_no_jacobian_is_seen(density, transform):
-    code = f"data {{ vector[2] y; }} generated quantities {{ log_lik[i] = {density}; }}"
-    assert scoring(bk.Model(code=code).program).transform == transform
+    code = f"""data {{ vector[2] y; }}
+        transformed data {{ vector[2] log_y = log(y), z; for (i in 1:2) z[i] = log_y[i] / sd(log_y); }}
+        generated quantities {{ log_lik[i] = {density}; }}"""
+    found = scoring(bk.Model(code=code).program)
+    assert (found.outcomes, found.transform) == (["y"], transform)
+
+
+def test_other_censoring_is_refused_and_other_predictors_are_not():
+    model = bk.Model(
+        code="""data { int N; vector[N] y; array[N] int event, x; } parameters { real<lower=0> r; }
+        model { r ~ gamma(sum(event), sum(y)); }
+        generated quantities { vector[N] log_lik; for (i in 1:N) { real own = r + x[i];
+            if (event[i]) log_lik[i] = exponential_lpdf(y[i] | own);
+            else log_lik[i] = exponential_lccdf(y[i] | own); } }"""
+    )
+    a, b, c = (
+        bk.fit(model, {"y": TIMES, "event": event * 20, "x": [x] * 40}, seed=1, min_ess=400)
+        for event, x in (([1, 0], 0), ([1, 0], 1), ([0, 1], 0))
+    )
+    assert list(bk.compare({"b": b, "a": a}).index) == ["a", "b"]
+    with pytest.raises(bk.DataError, match="different observations"):
+        bk.compare({"a": a, "c": c})
 
 
 def test_other_trials_and_prior_draws_are_refused():
