@@ -20,7 +20,7 @@ from bayeskit.fitted import Fit
 from bayeskit.model import ModelLike, as_model
 from bayeskit.posterior.diagnostics import Diagnosis
 from bayeskit.progress import Progress
-from bayeskit.runner import Runner, batch_settings
+from bayeskit.runner import Runner, batch_settings, seed_saved_in
 from bayeskit.settings import Inits
 
 
@@ -56,6 +56,7 @@ class Batch:
         left = pd.DataFrame(keys, columns=self.key_names).iloc[np.repeat(range(len(keys)), lengths)]
         right = pd.concat(self._tables.values()).reset_index(names="parameter")
         right["ok"] = np.repeat([self.diagnoses[key].ok for key in self._tables], lengths)
+        left = left.rename(columns={name: f"{name}_" for name in right})
         return pd.concat([left.reset_index(drop=True), right], axis=1)
 
     def _troubles(self) -> list[str]:
@@ -107,7 +108,8 @@ def fit_many(
     keep_fits
         Keep every fit in memory, and not only its summary.
     seed
-        Each fit's seed is derived from this and its key, so order does not matter.
+        Each fit's seed is derived from this and its key, so order does not matter. By default a
+        resumed batch keeps its seed.
     inits, progress, **options
         As for `fit`.
 
@@ -117,10 +119,14 @@ def fit_many(
         Once, if any data set failed or any fit failed its checks.
     """
     keyed, key_names = _keyed(datasets)
+    if not isinstance(mapping, Mapping | None):
+        raise OptionError('mapping must be a dict of the keywords of Data, such as {"y": "time"}.')
+    directory = None if folder is None else Path(folder).expanduser()
+    if directory and seed is None:
+        seed = seed_saved_in(directory, keyed)
     settings = batch_settings(seed, options)
     batch = Batch(settings.seed, key_names)
-    directory = None if folder is None else Path(folder).expanduser()
-    runner = Runner(as_model(model), settings, mapping or {}, inits, directory, seed is None)
+    runner = Runner(as_model(model), settings, mapping or {}, inits, directory)
     outcomes = dict(runner.run(keyed, executor, keep_fits, Progress(progress)))
     for key in keyed:
         if isinstance(outcome := outcomes[key], str):

@@ -1,15 +1,18 @@
 """Simulation-based calibration (Talts, Betancourt, Simpson, Vehtari and Gelman, 2018)."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from scipy.stats import binom
 
+from bayeskit.data.check import StanData
 from bayeskit.data.inputs import Data
+from bayeskit.data.label_values import in_label_order
 from bayeskit.errors import ModelError, OptionError, listing
+from bayeskit.fitted import Fit
 from bayeskit.model import Model, ModelLike, as_model
 from bayeskit.posterior.draws import Draws
 from bayeskit.program.outline import REPLICATE
@@ -113,27 +116,40 @@ def calibrate(
         raise OptionError(f"simulations is {simulations}, but fewer than 20 can show nothing.")
     model, settings, report = as_model(model), batch_settings(seed, options), Progress(progress)
     random = np.random.default_rng(settings.seed)
+    datasets: list[Data | StanData]
     if simulate:
-        worlds = [dict(simulate(random)) for _ in range(simulations)]
+        data, worlds = Data(data), [dict(simulate(random)) for _ in range(simulations)]
+        datasets = [Data(data, world) for world in worlds]
     else:
-        data = model.check(data).values  # with its default priors, which must not move
-        worlds = _from_prior(model, data, simulations, settings.seed, report)
-    datasets = {key: Data(data, world) for key, world in enumerate(worlds)}
-    names = [name for name in model.program.outputs if name in worlds[0]]
+        checked = model.check(data)  # with its default priors, which must not move
+        worlds = _from_prior(model, checked, simulations, settings.seed, report)
+        outcomes = ({name: world[name] for name in model.program.replicated} for world in worlds)
+        datasets = [replace(checked, values=checked.values | own) for own in outcomes]
+    kept = settings.parameters or model.program.outputs
+    names = [name for name in model.program.outputs if name in worlds[0] and name in kept]
     if not names:
-        raise OptionError(f"simulate returns none of {listing(model.program.parameters)}.")
+        raise OptionError(f"simulate returns none of {listing(kept)}.")
     ranks, failures, flagged = {}, {}, 0
-    for key, outcome in Runner(model, settings).run(datasets, executor, True, report):
+    runner = Runner(model, settings)
+    for key, outcome in runner.run(dict(enumerate(datasets)), executor, True, report):
         if isinstance(outcome, str):
             failures[key] = outcome
         elif outcome.fit:
             flagged += not outcome.diagnosis.ok
             ties = np.random.default_rng([settings.seed, key])
-            truth = np.concatenate([np.ravel(worlds[key][name]) for name in names])
+            truth = np.concatenate([_truth(outcome.fit, name, worlds[key]) for name in names])
             ranks[key] = _ranks(outcome.fit.to_frame(names), truth, ties)
     if not ranks:
         raise ModelError(f"No simulation could be fitted. The first: {failures[0]}")
     return Calibration(pd.DataFrame(ranks).T.sort_index(), failures, flagged)
+
+
+def _truth(fit: Fit, name: str, world: Mapping[str, Any]) -> Any:
+    """A true value's scalars, in the order of the fit's."""
+    value = np.asarray(in_label_order(world[name], fit.model.program.outputs[name], fit.labels))
+    if value.shape != (shape := fit.draws(name).shape[2:]):
+        raise OptionError(f"simulate gave {name} the shape {value.shape}, but it has {shape}.")
+    return Draws({name: value[None, None]}).select(name).values[0, 0]
 
 
 def _ranks(draws: pd.DataFrame, truth: Any, random: np.random.Generator) -> "pd.Series[float]":
@@ -145,10 +161,10 @@ def _ranks(draws: pd.DataFrame, truth: Any, random: np.random.Generator) -> "pd.
 
 
 def _from_prior(
-    model: Model, values: Mapping[str, Any], count: int, seed: int, progress: Progress
+    model: Model, data: StanData, count: int, seed: int, progress: Progress
 ) -> list[dict[str, Any]]:
     settings = Settings(draws=max(count, 1000), thin=5, seed=seed)
-    prior = checks.run_prior(model, model.check(values), settings, progress)
+    values, prior = data.values, checks.run_prior(model, data, settings, progress)
     draws: Draws = checks.with_replicates(model, prior).draws
     picks = np.linspace(0, settings.chains * settings.draws - 1, count).astype(int)
     drawn = {n: draws.pooled(n)[picks] for n in model.program.parameters if n in draws.arrays}

@@ -212,7 +212,7 @@ def load(path: PathLike | Sequence[PathLike]) -> Fit:
     DataError
         If a file is missing, damaged, of another kind, or from a newer bayeskit.
     """
-    given = [path] if isinstance(path, str | os.PathLike) else path
+    given = [path] if isinstance(path, str | os.PathLike) else list(path)
     paths = [found for one in given for found in _expand(Path(one).expanduser())]
     if not paths:
         raise DataError(f"There is no CSV file of CmdStan's at {path}. Saved fits load one by one.")
@@ -222,7 +222,7 @@ def load(path: PathLike | Sequence[PathLike]) -> Fit:
         result = storage.load(paths[0])
         record = result.record
         return Fit(Model.stored(record.model, record.code, bundled=record.bundled), result)
-    output, settings, config = read_run(paths)
+    output, settings, config = read_run(paths, are_listed=len(paths) == len(given))
     model = Model.stored(config["model"].removesuffix("_model"), "", bundled=False)
     record = Record(
         model=model.name,

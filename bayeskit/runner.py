@@ -6,9 +6,9 @@ import os
 import re
 import threading
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, fields, replace
 from functools import cache, partial
 from pathlib import Path
@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from bayeskit.data.check import StanData
 from bayeskit.data.inits import check_inits
 from bayeskit.data.inputs import Data
 from bayeskit.engine.processes import Workshop, usable_cores
@@ -91,7 +92,6 @@ class Runner:
     mapping: Mapping[str, Any] = field(default_factory=dict)
     inits: Inits | None = None
     folder: Path | None = None
-    any_seed: bool = False
 
     def run(
         self, datasets: Mapping[Any, Any], executor: Any, keep_fits: bool, progress: Progress
@@ -146,7 +146,7 @@ class Runner:
             for key, data in datasets.items():
                 try:
                     request = self._request(key, data)
-                    saved = self.folder and request.saved_in(self._path(key), self.any_seed)
+                    saved = self.folder and request.saved_in(_path(self.folder, key))
                     if saved:
                         yield key, _outcome(Fit(self.model, saved), keep_fits)
                     else:
@@ -161,9 +161,9 @@ class Runner:
                 future.cancel()
 
     def _request(self, key: Any, data: Any) -> Request:
-        checked = self.model.check(Data(data, **self.mapping))
-        digest = hashlib.sha256(f"{self.settings.seed} {_spelling(key)}".encode()).digest()
-        settings = replace(self.settings, seed=int.from_bytes(digest[:4]) >> 1)
+        is_checked = isinstance(data, StanData)
+        checked = data if is_checked else self.model.check(Data(data, **self.mapping))
+        settings = replace(self.settings, seed=_mix(self.settings.seed, key))
         starts = check_inits(self.inits, settings.chains, self.model.program, checked)
         return Request(self.model, checked, settings, starts)
 
@@ -176,15 +176,34 @@ class Runner:
             return str(error) if isinstance(error, BayeskitError) else repr(error)
         if self.folder and outcome.fit:
             try:
-                outcome.fit.save(self._path(key))
+                outcome.fit.save(_path(self.folder, key))
             except DataError as error:  # raising would lose the whole batch
                 warnings.warn(f"{error} That fit is not saved.", stacklevel=1)
         return outcome if keep_fits else outcome._replace(fit=None)
 
-    def _path(self, key: Any) -> Path:
-        readable = re.sub(r"[^A-Za-z0-9]+", "-", _spelling(key)).strip("-")[:60]
-        digest = hashlib.sha256(_spelling(key).encode()).hexdigest()[:10]
-        return Path(self.folder or "") / f"{readable}_{digest}.nc"
+
+def seed_saved_in(folder: Path, keys: Iterable[Any]) -> int | None:
+    """The seed of the batch that is to be resumed there."""
+    from bayeskit.posterior import storage
+
+    for key in keys:
+        with suppress(DataError):
+            return _mix(storage.load(_path(folder, key)).settings.seed, key)
+    return None
+
+
+def _mix(seed: int, key: Any) -> int:
+    """A fit's seed from its batch's, and back again."""
+    return seed ^ (int(_digest(key), 16) >> 9)
+
+
+def _path(folder: Path, key: Any) -> Path:
+    readable = re.sub(r"[^A-Za-z0-9]+", "-", _spelling(key)).strip("-")[:60]
+    return folder / f"{readable}_{_digest(key)}.nc"
+
+
+def _digest(key: Any) -> str:
+    return hashlib.sha256(_spelling(key).encode()).hexdigest()[:10]
 
 
 def _spelling(key: Any) -> str:

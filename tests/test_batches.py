@@ -89,6 +89,20 @@ def test_an_interrupted_batch_resumes(expected, tmp_path):
     pd.testing.assert_frame_equal(resumed.summary(), expected)
 
 
+def test_a_resumed_batch_keeps_the_seed_that_it_drew(tmp_path):
+    begun = bk.fit_many("rate", {"site 5": RATES["site 5"]}, folder=tmp_path, min_ess=400)
+    resumed = bk.fit_many("rate", RATES, folder=tmp_path, min_ess=400)
+    afresh = bk.fit_many("rate", RATES, seed=begun.seed, min_ess=400)
+    assert resumed.seed == begun.seed
+    pd.testing.assert_frame_equal(resumed.summary(), afresh.summary())
+
+
+def test_a_key_may_have_the_name_of_a_column():
+    table = pd.DataFrame({"parameter": ["pH"], "k": 1, "n": 2})
+    summary = bk.fit_many("rate", table.groupby("parameter"), **OPTIONS).summary()
+    assert summary.loc[0, ["parameter_", "parameter"]].tolist() == ["pH", "theta"]
+
+
 def test_polars_partitions():
     table = polars.DataFrame({"site": ["a", "a", "b"], "y": [1.0, 2.0, 30.0]})
     with pytest.raises(bk.OptionError, match="partition_by"):

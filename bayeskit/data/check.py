@@ -30,6 +30,11 @@ class StanData:
     labels: dict[str, list[str]] = field(default_factory=dict)
     columns: dict[str, str | list[str]] = field(default_factory=dict)
 
+    def column_of(self, name: str) -> str:
+        """What the user calls a variable."""
+        column = self.columns.get(name)
+        return column if isinstance(column, str) else name
+
 
 def check_data(
     program: Program,
@@ -193,7 +198,8 @@ def _missing(
     if lines and unused:
         lines[-1] += (
             f"\n  Given but not declared: {listing(unused, 20)}. To use a column for a variable, "
-            "pass bayeskit.Data(table, <variable>=<column, or list of columns>)."
+            "pass bayeskit.Data(table, <variable>=<column, or list of columns>), or --map on the "
+            "command line."
         )
     return lines
 

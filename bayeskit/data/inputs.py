@@ -63,8 +63,12 @@ class Data:
             if isinstance(value, str) or (self.tables and _is_list_of_names(value)):
                 self.columns[name] = value if isinstance(value, str) else list(value)
             else:
-                self.values[name] = _as_pandas(value)
-                self.columns.pop(name, None)
+                self._set({name: value})
+
+    def _set(self, values: Mapping[Any, Any]) -> None:
+        for name, value in values.items():
+            self.values[str(name)] = _as_pandas(value)
+            self.columns.pop(str(name), None)
 
     def _add(self, source: Any) -> None:
         is_path = isinstance(source, str | os.PathLike)
@@ -73,7 +77,7 @@ class Data:
             source = source.to_frame()
         if isinstance(source, Data):
             self.tables += source.tables
-            self.values |= source.values
+            self._set(source.values)
             self.columns |= source.columns
             self.labels = self.labels or source.labels
             self.allow_nan |= source.allow_nan
@@ -81,7 +85,7 @@ class Data:
         elif isinstance(source, pd.DataFrame):
             self.tables.append(source)
         elif isinstance(source, Mapping):
-            self.values |= {str(name): _as_pandas(value) for name, value in source.items()}
+            self._set(source)
         elif source is not None:
             raise DataError(
                 f"The data are a {type(source).__name__}. Pass a dict, a DataFrame, the path of "

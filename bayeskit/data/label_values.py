@@ -54,10 +54,10 @@ def as_text(labels: pd.Index) -> pd.Index:
 
 
 def in_label_order(value: Any, variable: Declaration, labels: Mapping[str, list[str]]) -> Any:
-    """Order a Series, or a dict, by the labels of its variable if it has just those labels."""
+    """Order each axis of a Series, dict or table by its size's labels, if it has just those."""
     value = as_labelled(value, variable)
-    if isinstance(value, pd.Series) and variable.dims and variable.dims[0] in labels:
-        wanted, own = labels[variable.dims[0]], as_text(value.index)
-        if sorted(own) == sorted(wanted):
-            return value.set_axis(own)[wanted]
+    axes = value.axes if isinstance(value, pd.Series | pd.DataFrame) else []
+    for position, (axis, dim) in enumerate(zip(axes, variable.dims, strict=False)):
+        if dim in labels and sorted(own := as_text(axis)) == sorted(labels[dim]):
+            value = value.take(own.get_indexer(pd.Index(labels[dim])), axis=position)
     return value

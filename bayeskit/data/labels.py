@@ -1,5 +1,6 @@
 """Labels: one order for each dimension, indices coded by it, and every input aligned to it."""
 
+import warnings
 from collections.abc import Iterator, Mapping
 from numbers import Number
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bayeskit.data.inputs import fold
 from bayeskit.data.label_values import (
     as_labelled,
     as_text,
@@ -20,6 +22,8 @@ from bayeskit.data.tables import Inputs
 from bayeskit.data.values import Subject
 from bayeskit.errors import DataError, listing, suggestion
 from bayeskit.program.outline import NEW, Program
+
+_NUMBER = r"-?[\d.]+(?:e[-+]\d+)?|True|False"
 
 
 class Labeller:
@@ -126,6 +130,7 @@ class Labeller:
                     levels if np.isnan(numbers).any() else levels[numbers.argsort(kind="stable")]
                 )
                 self._sorted_by_us.add(dim)
+                _warn_of_twins(names[0], as_text(levels))
             self._labels[dim], self._giver[dim] = as_text(levels).unique(), names[0]
 
     def coded(self, subject: Subject) -> Any:
@@ -160,7 +165,7 @@ class Labeller:
     def _are_positions(self, name: str, dim: str, numbers: "pd.Series[Any]") -> bool:
         """Whether plain numbers count from 1, where they could also be the size's labels."""
         labels = self._labels[dim]
-        if not labels.str.fullmatch(r"-?\d+").all():
+        if not labels.str.fullmatch(_NUMBER).any():
             return True
         used = pd.Index(numbers.dropna().unique())
         found = labels.get_indexer(as_text(used)) + 1
@@ -221,3 +226,14 @@ class Labeller:
                     "in different orders. Take both from one table, or pass plain arrays to match "
                     "them by position."
                 )
+
+
+def _warn_of_twins(name: str, labels: pd.Index) -> None:
+    """They may be a slip, or as distinct as the genotypes Aa and aa."""
+    if len(twins := labels[labels.str.strip().str.casefold().duplicated(keep=False)]):
+        warnings.warn(
+            f"{name} has labels that differ only in letter case or spaces, and count as separate "
+            f"groups: {listing(map(repr, sorted(twins, key=fold)))}. Spell them alike or, if they "
+            "are meant to differ, pass a Categorical.",
+            stacklevel=1,
+        )

@@ -50,9 +50,11 @@ def merge_with_fitted(program: Program, fitted: StanData, new: Data) -> StanData
     fixed = {word for v in program.parameters.values() for size in v.sizes for word in size}
     fixed = (fixed | {variable.indexes or "" for variable in program.data.values()}) & program.sizes
     given = [v for name, v in program.data.items() if name in {*new.values, *new.columns}]
-    resized = {variable.dims[0] for variable in given if variable.dims} - fixed
+    resized = {v.dims[0] for v in given if v.dims and not v.dims[0].isdigit()} - fixed
     labels = {dim: own for dim, own in fitted.labels.items() if dim not in resized}
-    stale = {n for n in program.prediction_inputs if resized & set(program.data[n].dims[:1])}
+    # Even if as many, the new rows are not the old ones, and must not meet the old columns.
+    inputs = program.prediction_inputs or program.data
+    stale = {name for name in inputs if resized.intersection(program.data[name].dims)}
     old = {name: value for name, value in fitted.values.items() if name not in stale}
     merged = Data(new, {size: old[size] for size in fixed})
     merged.matches_by_name = False

@@ -61,7 +61,8 @@ def gather(data: Data, program: Program) -> Inputs:
         except DataError as error:
             inputs.faults[name] = f"{name}: {error}"
     offered = [*data.values, *(str(column) for table in data.tables for column in table.columns)]
-    inputs.unused = [name for name in offered if name not in known]
+    taken = {fold(name) for columns in wanted.values() for name in np.atleast_1d(columns)}
+    inputs.unused = [name for name in offered if name not in known and fold(name) not in taken]
     return inputs
 
 

@@ -67,7 +67,10 @@ class Console:
             )
         if "Initialization" in text and "Rejecting initial value" in text:
             reason = text.rpartition("Rejecting initial value:")[2].partition("Initialization")[0]
-            advice = "Give inits, or declare bounds that keep each parameter where it is valid."
+            advice = (
+                "Give inits, or declare bounds that keep each parameter where it is valid. Look "
+                "too for data that the model deems impossible, such as a 0 in a lognormal."
+            )
             what = f"Chain {chain} found no valid starting point"
         else:
             lines = text.strip().splitlines()

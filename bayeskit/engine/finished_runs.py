@@ -21,17 +21,17 @@ class FinishedRun(NamedTuple):
     config: dict[str, str]
 
 
-def read_run(paths: Sequence[Path]) -> FinishedRun:
-    """Take one file for each chain."""
+def read_run(paths: Sequence[Path], *, are_listed: bool) -> FinishedRun:
+    """Take one file for each chain. Those that the user listed may name different data files."""
     try:
-        return _read(paths)
+        return _read(paths, are_listed)
     except OSError as error:
         raise DataError(f"Cannot read {error.filename}: {error.strerror}.") from None
     except SamplingError as error:
         raise DataError(f"{error} The files are {', '.join(map(str, paths))}.") from None
 
 
-def _read(paths: Sequence[Path]) -> FinishedRun:
+def _read(paths: Sequence[Path], are_listed: bool) -> FinishedRun:
     configs = [files.read_comments(path) for path in paths]
     config = configs[0]
     for path, own in zip(paths, configs, strict=True):
@@ -40,8 +40,11 @@ def _read(paths: Sequence[Path]) -> FinishedRun:
         same_columns = files.read_header(path) == files.read_header(paths[0])
         if not same_columns or any(own[key] != config[key] for key in _SHARED):
             raise DataError(f"{path} and {paths[0]} are not chains of one run. Load them apart.")
-    if len({path.resolve() for path in paths}) < len(paths):
-        raise DataError("A file is named twice, which would make the chains seem to agree.")
+        if own.get("file") != config.get("file") and not are_listed:
+            raise DataError(
+                f"{path} and {paths[0]} were run on different data files. Load them apart or, if "
+                "the data are the same, pass the files as a list."
+            )
     thin, warmup = int(config["thin"]), int(config["num_warmup"])
     is_nuts = config.get("algorithm") != "fixed_param"
     settings = Settings(
@@ -58,5 +61,7 @@ def _read(paths: Sequence[Path]) -> FinishedRun:
     skip = math.ceil(warmup / thin) if is_nuts and config["save_warmup"] in ("1", "true") else 0
     collector = Collector(settings.chains, settings.draws, None)
     with ThreadPoolExecutor(usable_cores()) as pool:
-        list(pool.map(collector.add, range(1, len(paths) + 1), paths, [skip] * len(paths)))
+        ends = list(pool.map(collector.add, range(1, len(paths) + 1), paths, [skip] * len(paths)))
+    if is_nuts and len({end.tobytes() for end in ends}) < len(paths):
+        raise DataError("Two files hold the same draws, which would make the chains seem to agree.")
     return FinishedRun(collector.output(), settings, config)

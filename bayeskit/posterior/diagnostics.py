@@ -69,8 +69,8 @@ def diagnose(result: Result) -> Diagnosis:
     min_ess = np.fmin.reduce(np.fmin(figures["n_eff"], figures["tail_eff"]), initial=np.nan)
     if min_ess < (target := result.settings.min_ess or 0):
         problems["min_ess"] = (
-            f"The smallest effective sample size is {min_ess:,.0f}, short of min_ess={target} at "
-            "the bound on reruns. Start from more draws, or reparameterise."
+            f"The smallest effective sample size is {min_ess:,.0f}, and reruns did not bring it to "
+            f"min_ess={target}: they are bounded, and end if the chains stay far apart."
         )
     findings = ["no divergences", "tree depth and E-BFMI are fine"] if is_nuts else []
     if not np.isnan(max_rhat):
@@ -149,6 +149,7 @@ def _mixing_problems(result: Result) -> Iterator[tuple[str, str]]:
             f"{'the chains' if chains > 1 else 'the halves of the chain'} disagree. {remedy}.",
         )
     needed = MIN_ESS_PER_CHAIN * chains
+    other_remedy = "reparameterise" if result.settings.min_ess else f"with min_ess={needed}"
     for check, column, kind, affected in (
         ("bulk_ess", "n_eff", "bulk", "means and medians"),
         ("tail_ess", "tail_eff", "tail", "intervals"),
@@ -159,7 +160,7 @@ def _mixing_problems(result: Result) -> Iterator[tuple[str, str]]:
                 check,
                 f"The {kind} effective sample size is below {needed} for "
                 f"{_worst(low.sort_values(), '.0f')}, so {affected} are imprecise. Rerun with more "
-                f"draws, or with min_ess={needed}.",
+                f"draws, or {other_remedy}.",
             )
 
 

@@ -109,7 +109,8 @@ class Draws:
         """None stands for everything."""
         if parameters is None:
             return [(variable, slice(None)) for variable in self.arrays]
-        names = [parameters] if isinstance(parameters, str) else parameters
+        is_one = isinstance(parameters, str) or not isinstance(parameters, Iterable)
+        names = [parameters] if is_one else parameters
         if not (places := [found for name in names for found in self.locate(str(name))]):
             raise OptionError("parameters is empty. Name a variable, or leave it out for all.")
         return places

@@ -106,7 +106,7 @@ def _page(
 ) -> Page:
     record = result.record
     priors = [f"Priors: {'; '.join(record.priors)}."] if record.priors else []
-    return Page(["\n".join(head + priors), *body, "\n".join([*foot, *record.notes, repr(verdict)])])
+    return Page(["\n".join(head + priors), *body, "\n".join([*foot, *result.notes, repr(verdict)])])
 
 
 def _title(result: Result) -> str:

@@ -24,7 +24,7 @@ _MOST_ASKED_FOR = 200
 
 def choose(result: Result, parameters: Names, most: int) -> tuple[Scalars, str]:
     """What to draw, and a heading for what a reader must know about it."""
-    notes = [f"{result.record.algorithm} approximation"] if result.record.is_approximate else []
+    notes = [result.caveat] if result.caveat else []
     if parameters is None:
         parameters, total = _first_of_each(result.draws, result.plotted, most)
         if total > most:

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
-from bayeskit.errors import OptionError, listing
+from bayeskit.errors import listing
 from bayeskit.figures import COLORS, literal
 from bayeskit.posterior.plots import MAX_PANELS, finish, grid_of
 from bayeskit.posterior.summary import percent
@@ -17,22 +17,23 @@ _MOST_TICKS = 35
 def plot_bands(
     table: pd.DataFrame,
     x: str,
-    by: str | None,
+    by: list[str],
     observed: pd.DataFrame | None,
     prob: float,
     ylabel: str,
     note: str,
 ) -> Figure:
-    if observed is not None and (absent := {x, by, ylabel} - {*observed.columns, None}):
-        raise OptionError(f"observed has no column {listing(absent)}.")
-    groups = list(table.groupby(by, sort=False)) if by else [("", table)]
+    """`table` has the inputs, and then the five columns of a prediction's summary."""
+    groups = list(table.groupby(by, sort=False)) if by else [((), table)]
     shown = groups[:MAX_PANELS]
+    others = table.columns[:-5].drop([x, *by])
+    varying = [name for name in others if any(rows[name].nunique() > 1 for _, rows in shown)]
 
     def draw(axis: Axes, title: str, position: int) -> None:
         key, group = shown[position]
-        _draw(axis, group, x, prob)
+        _draw(axis, group, x, prob, may_join=not varying)
         if observed is not None:
-            points = observed[observed[by].astype(str) == str(key)] if by else observed
+            points = observed[(observed[by].astype(str) == list(map(str, key))).all(axis=1)]
             places = points[x]
             if group[x].dtype.kind != "f":
                 places = places.astype(str).map(
@@ -43,8 +44,12 @@ def plot_bands(
         if (cell := axis.get_subplotspec()) and cell.is_first_col():
             axis.set_ylabel(literal(ylabel))
 
-    figure = grid_of([f"{by} {key}" if by else "" for key, _ in shown], draw, sharey=True)
+    titles = [
+        "\n".join(f"{n} {value}" for n, value in zip(by, key, strict=True)) for key, _ in shown
+    ]
+    figure = grid_of(titles, draw, sharey=True)
     notes = [note, f"the first {len(shown)} of {len(groups)}" * (len(shown) < len(groups))]
+    notes += [f"the cases also differ in {listing(varying, 4)}"] * bool(varying)
     keys = figure.axes[0].get_legend_handles_labels()[0]
     return finish(figure, "; ".join(filter(None, notes)), keys)
 
@@ -54,12 +59,12 @@ def _levels(table: pd.DataFrame, x: str) -> list[str]:
     return list(table[x].astype(str).unique())
 
 
-def _draw(axis: Axes, table: pd.DataFrame, x: str, prob: float) -> None:
+def _draw(axis: Axes, table: pd.DataFrame, x: str, prob: float, *, may_join: bool) -> None:
     quantities = list(table.groupby("quantity", sort=False))
     for position, (quantity, rows) in enumerate(quantities):
         color = COLORS[position % len(COLORS)]
         name = f"{str(quantity).replace('_', ' ')}, {percent(prob)}"
-        if rows[x].dtype.kind == "f" and rows[x].is_unique and len(rows) > 1:
+        if may_join and rows[x].dtype.kind == "f" and rows[x].is_unique and len(rows) > 1:
             rows = rows.sort_values(x)
             band = rows[x], rows["lower"], rows["upper"]
             # Opaque tints match the legend; the edges show through a band that lies on top.

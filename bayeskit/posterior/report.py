@@ -75,7 +75,7 @@ def _page(result: Result, diagnosis: Diagnosis) -> str:
         left_out=escape(_left_out(result.statistics.index[priority >= MAX_SCALARS])),
         code=escape(record.code or "This fit was loaded without its code."),
         priors=_items(record.priors or ["Not recorded apart from the code."]),
-        notes=_items(record.notes or ["None."]),
+        notes=_items(result.notes or ["None."]),
         settings=_settings(result),
     )
 

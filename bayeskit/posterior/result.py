@@ -64,6 +64,17 @@ class Result:
         return bool(np.any(self.data.values.get(PRIOR_SWITCH, 0)))
 
     @property
+    def caveat(self) -> str:
+        """A few words for a heading, if these are not draws of the posterior."""
+        approximation = [f"{self.record.algorithm} approximation"] * self.record.is_approximate
+        return ", ".join(["prior"] * self.is_prior + approximation)
+
+    @property
+    def notes(self) -> list[str]:
+        of_prior = ["These are draws of the PRIOR: the likelihood was left out."]
+        return self.record.notes + of_prior * self.is_prior
+
+    @property
     def plotted(self) -> list[str]:
         return [name for name in self.reported if name != "lp__"] or self.reported
 

@@ -32,8 +32,8 @@ def save(result: Result, tree: xr.DataTree, path: Path) -> None:
     contents = {
         "record": asdict(result.record),
         "settings": asdict(result.settings),
-        "draws": {name: place_of(name, result.record) for name in result.draws.arrays},
-        "sampler": {name: place_of(name, result.record) for name in result.sampler},
+        "draws": {name: place_of(name, result) for name in result.draws.arrays},
+        "sampler": {name: place_of(name, result) for name in result.sampler},
         "dims": result.draws.dims,
         "labels": result.data.labels,
         "columns": result.data.columns,
@@ -79,6 +79,11 @@ def holds_something(path: Path) -> bool:
 
 def check_replaceable(path: Path) -> None:
     """Only a fit that this version can read may be overwritten."""
+    if path.suffix.lower() == ".csv":  # which `load` takes for CmdStan's output
+        raise DataError(
+            f"A saved fit is netCDF, so end {path} in .nc. For CSV, use to_frame().to_csv() or "
+            "summary().to_csv(); on the command line, --format csv."
+        )
     if holds_something(path):
         try:
             with _opened(path):

@@ -3,6 +3,7 @@
 import operator
 import re
 from collections.abc import Callable, Sequence
+from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
@@ -33,7 +34,7 @@ def percent(prob: float) -> str:
 
 def statistics_table(draws: Draws, parameters: Names, probs: Sequence[float]) -> pd.DataFrame:
     """RStan's columns, then `tail_eff`. `n_eff` is the bulk ESS and `Rhat` is rank-normalised."""
-    if not all(0 <= prob <= 1 for prob in probs):
+    if not all(isinstance(prob, Real) and 0 <= prob <= 1 for prob in probs):
         raise OptionError(f"probs is {probs!r}, but each must be from 0 to 1, like 0.025.")
     names, blocks = [], []
     for batch in draws.batches(parameters):
@@ -127,6 +128,8 @@ def _side(draws: Callable[[str], Any], text: str) -> Any:
             return float(text)
         except ValueError:
             raise OptionError(f"{text!r} is neither a number nor a name.") from None
+    if re.search(r"[-+*/]", re.sub(r"\[.*?\]", "", text)):
+        raise OptionError(f"For {text!r}, pass a Boolean array, as in fit['a'] - fit['b'] > 1.")
     values = draws(text)
     if isinstance(values, tuple) or values.ndim > 2:
         raise OptionError(f"{text} has several elements. Name one, as summary() does.")

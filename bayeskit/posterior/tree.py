@@ -9,7 +9,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from bayeskit.posterior.draws import Draws
-from bayeskit.posterior.result import Record, Result
+from bayeskit.posterior.result import Result
 from bayeskit.program.outline import LOG_DENSITIES, REPLICATE
 
 _SAMPLE_DIMS = ("chain", "draw")
@@ -24,15 +24,16 @@ _SAMPLER_NAMES = {
 }
 
 
-def place_of(name: str, record: Record) -> tuple[str, str]:
+def place_of(name: str, result: Result) -> tuple[str, str]:
     """The group that ArviZ expects a variable in, and its name there."""
+    kind = "prior" if result.is_prior else "posterior"
     if name.endswith("__"):
         return "sample_stats", _SAMPLER_NAMES.get(name, name.removesuffix("__"))
-    if name not in record.for_checks:
-        return "posterior", _free(name)
+    if name not in result.record.for_checks:
+        return kind, _free(name)
     if name in LOG_DENSITIES:
         return "log_likelihood" if name == "log_lik" else "log_prior", name
-    return "posterior_predictive", _free(name.removesuffix(REPLICATE))
+    return f"{kind}_predictive", _free(name.removesuffix(REPLICATE))
 
 
 def _free(name: str) -> str:
@@ -45,9 +46,9 @@ def to_tree(result: Result, observed: Mapping[str, NDArray[Any]]) -> xr.DataTree
     draws = result.draws
     everything = Draws(draws.arrays | result.sampler, draws.dims, draws.labels)
     for name in everything.arrays:
-        group, key = place_of(name, result.record)
+        group, key = place_of(name, result)
         groups[group][key] = _labelled(everything, name)
-        if group == "posterior_predictive" and name.removesuffix(REPLICATE) in observed:
+        if group.endswith("_predictive") and name.removesuffix(REPLICATE) in observed:
             one = groups[group][key].isel(chain=0, draw=0, drop=True)
             groups["observed_data"][key] = one.copy(data=observed[name.removesuffix(REPLICATE)])
     if "tree_depth" in (stats := groups.get("sample_stats", {})):

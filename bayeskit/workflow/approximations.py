@@ -13,7 +13,7 @@ from bayeskit.model import Model
 from bayeskit.posterior.result import Result
 from bayeskit.progress import Progress
 from bayeskit.settings import Settings
-from bayeskit.workflow.assembly import assemble, check_request
+from bayeskit.workflow.assembly import assemble, data_to_run
 
 _METHODS = {
     "laplace": ("Laplace", methods.laplace),
@@ -48,7 +48,8 @@ class Mode:
         )
 
     def __getitem__(self, name: str) -> Any:
-        return self._result.draws.array(name)[0, 0]
+        found = self._result.draws.pooled(name)
+        return tuple(member[0] for member in found) if isinstance(found, tuple) else found[0]
 
     def __repr__(self) -> str:
         record = self._result.record
@@ -71,7 +72,7 @@ def run_method(
     if method not in _METHODS:
         raise OptionError(f"method is {method!r}, but must be one of {', '.join(_METHODS)}.")
     title, run = _METHODS[method]
-    _check(model, data, settings)
+    data = _checked(model, data, settings)
     with open_session(model.program, model.name, data.values, settings.seed, progress) as session:
         output = run(session, start, settings.draws, settings.parameters)
         result = assemble(
@@ -91,14 +92,14 @@ def run_search(
     progress: Progress,
     jacobian: bool,
 ) -> Mode:
-    _check(model, data, settings)
+    data = _checked(model, data, settings)
     with open_session(model.program, model.name, data.values, settings.seed, progress) as session:
         output = methods.find_mode(session, start, jacobian=jacobian)
         result = assemble(model, data, settings, session, output, algorithm="L-BFGS")
     return Mode(result, jacobian=jacobian)
 
 
-def _check(model: Model, data: StanData, settings: Settings) -> None:
+def _checked(model: Model, data: StanData, settings: Settings) -> StanData:
     if not model.program.has_parameters(data.values):
         raise ModelError(f"{model.name} has no parameters to estimate. Run it with bayeskit.fit.")
-    check_request(model, data, settings)
+    return data_to_run(model, data, settings)

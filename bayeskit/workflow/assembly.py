@@ -25,15 +25,18 @@ from bayeskit.settings import Settings
 _SAMPLER_TYPES = {"divergent__": bool, "treedepth__": int, "n_leapfrog__": int}
 
 
-def check_request(model: Model, data: StanData, settings: Settings) -> None:
-    """Refuse, before compiling, what cannot be kept."""
+def data_to_run(model: Model, data: StanData, settings: Settings) -> StanData:
+    """Switch on the checks that are to be kept; refuse, before compiling, what cannot be kept."""
     outputs = model.program.outputs
+    if {*(settings.parameters or ())} & {*model.program.for_checks} & {*model.program.generated}:
+        data = with_checks_on(model, data)
     for name in settings.parameters or ():
         if name not in outputs and name != "lp__":
             hint = suggestion(name, outputs) or f" It has {listing(outputs, 20)}."
             raise UnknownNameError(f"parameters: the model has no whole variable {name!r}.{hint}")
     kept = [name for name in outputs if settings.parameters is None or name in settings.parameters]
     check_memory(settings.chains, settings.draws, model.program.count_outputs(kept, data.values))
+    return data
 
 
 def with_checks_on(model: Model, data: StanData) -> StanData:

@@ -57,9 +57,8 @@ def run_prior(model: Model, data: StanData, settings: Settings, progress: Progre
         raise ModelError(f"The prior draws of {listing(adrift)} never settle. {_FLAT}")
     if diagnose(result).problems.keys() & {"rhat", "bulk_ess", "tail_ess"}:
         thinned = replace(settings, thin=10 * settings.thin)
-        result = run_nuts(model, data, thinned, [{}] * settings.chains, progress)
-    note = "These are draws of the PRIOR: the likelihood was left out."
-    return replace(result, record=replace(result.record, notes=[*result.record.notes, note]))
+        return run_nuts(model, data, thinned, [{}] * settings.chains, progress)
+    return result
 
 
 def prior_of(model: Model, result: Result, progress: Progress) -> Result:
@@ -100,7 +99,7 @@ def plot_predictive(model: Model, result: Result) -> "Figure":
         raise ModelError(f"{unlike[0]}{REPLICATE} must have the shape of {unlike[0]}.")
     outcomes = [
         Outcome(
-            _column_of(result.data, name),
+            result.data.column_of(name),
             values,
             result.draws.pooled(name + REPLICATE),
             result.data.labels.get(model.program.data[name].indexes or "", []),
@@ -109,11 +108,6 @@ def plot_predictive(model: Model, result: Result) -> "Figure":
     ]
     kind = "prior" if result.is_prior else "posterior"
     return plot_replicates(outcomes, kind, result.record)
-
-
-def _column_of(data: StanData, name: str) -> str:
-    column = data.columns.get(name)
-    return column if isinstance(column, str) else name
 
 
 def _exact_curves(model: Model, result: Result) -> tuple[NDArray[Any], dict[str, NDArray[Any]]]:

@@ -18,7 +18,7 @@ from bayeskit.posterior.diagnostics import MIN_ESS_PER_CHAIN, Diagnosis, diagnos
 from bayeskit.posterior.result import FIXED, NUTS, Result
 from bayeskit.progress import Progress
 from bayeskit.settings import STANDARD_DELTA, STANDARD_WARMUP, Settings
-from bayeskit.workflow.assembly import assemble, check_request, with_checks_on
+from bayeskit.workflow.assembly import assemble, data_to_run
 
 MAX_RERUNS = 3
 MAX_GROWTH = 20
@@ -32,9 +32,7 @@ def run_nuts(
     progress: Progress,
     request: str = "",
 ) -> Result:
-    if {*(asked.parameters or ())} & {*model.program.for_checks} & model.program.generated.keys():
-        data = with_checks_on(model, data)
-    check_request(model, data, asked)
+    data = data_to_run(model, data, asked)
     settings = asked
     if asked.pilot:
         adapt_delta = asked.adapt_delta or model.entry.adapt_delta

@@ -1,5 +1,6 @@
 """Predictions for new data, from the stored draws."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -7,14 +8,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bayeskit.data.check import StanData
-from bayeskit.data.inputs import Data
+from bayeskit.data.inputs import Data, find_column
 from bayeskit.data.new_data import merge_with_fitted, rename_for_prediction
 from bayeskit.engine.files import to_json
 from bayeskit.errors import DataError, ModelError, OptionError, listing
 from bayeskit.model import Model
 from bayeskit.posterior.draws import Draws
 from bayeskit.posterior.result import Result
-from bayeskit.program.outline import NEW, Program
+from bayeskit.program.outline import LOG_DENSITIES, NEW, Program
+from bayeskit.program.scoring import scoring
 from bayeskit.settings import tails
 from bayeskit.workflow.quantities import regenerate
 
@@ -30,8 +32,10 @@ class Prediction:
     as those of a fit.
     """
 
-    def __init__(self, draws: Draws, inputs: dict[str, pd.DataFrame], note: str) -> None:
-        self._draws, self._inputs, self._note = draws, inputs, note
+    def __init__(
+        self, draws: Draws, inputs: dict[str, pd.DataFrame], outcome: str, note: str
+    ) -> None:
+        self._draws, self._inputs, self._outcome, self._note = draws, inputs, outcome, note
 
     def __getitem__(self, name: str) -> Any:
         return self._draws.pooled(name)
@@ -40,7 +44,10 @@ class Prediction:
         return self._draws.array(name)
 
     def summary(self, prob: float = 0.95) -> pd.DataFrame:
-        """One row for each quantity and new case: its inputs, mean, sd and central interval."""
+        """One row for each quantity and new case: its inputs, mean, sd and central interval.
+
+        Cases that have labels are indexed by them.
+        """
         tables = []
         for quantity in self._draws.arrays:
             names, values = self._draws.select(quantity)
@@ -53,7 +60,7 @@ class Prediction:
             figures |= {"lower": lower, "upper": upper}
             cases = cases.rename(columns={name: f"{name}_" for name in ("quantity", *figures)})
             tables.append(cases.assign(quantity=quantity, **figures))
-        table = pd.concat(tables, ignore_index=True)
+        table = pd.concat(tables, ignore_index=any(t.index.dtype.kind == "i" for t in tables))
         last = ["quantity", "mean", "sd", "lower", "upper"]
         return table[[*table.columns.drop(last), *last]]
 
@@ -61,30 +68,44 @@ class Prediction:
         self,
         x: str | None = None,
         *,
-        by: str | None = None,
+        by: str | Sequence[str] | None = None,
         observed: pd.DataFrame | None = None,
         prob: float = 0.95,
-        ylabel: str = "y",
+        ylabel: str | None = None,
     ) -> "Figure":
         """Draw a band for each quantity along the input `x`, in a panel for each value of `by`.
 
-        `x` and `by` are columns of `summary()`; by default the first real and the first index
-        input. `observed` adds points: a table with those columns and one named `ylabel`.
+        `x` and `by` are columns of `summary()`; by default the first real input that varies, and
+        all that are not real. Cases that differ in anything else are not joined. `observed` adds
+        points: a table with those columns and one named `ylabel`, by default the fit's outcome.
         """
         from bayeskit.posterior.prediction_plot import plot_bands
 
-        table = self.summary(prob)
-        inputs = table.columns[:-5]
-        reals = [name for name in inputs if table[name].dtype.kind == "f"]
-        x = x or (reals or list(inputs))[0]
-        by = by or next((n for n in inputs if n not in reals and n != x and x in reals), None)
-        if unknown := {x, by} - {*inputs, None}:
-            raise OptionError(f"There is no input {listing(unknown)}. They are {listing(inputs)}.")
-        return plot_bands(table, x, by, observed, prob, ylabel, self._note)
+        table = self.summary(prob).reset_index(drop=True)
+        if len(table.columns) > 6:  # among other inputs, the outcome is a placeholder
+            table = table.drop(columns=self._outcome, errors="ignore")
+        inputs = table.iloc[:, :-5]
+        reals = list(inputs.select_dtypes(float))
+        varying = [name for name in [*reals, *inputs] if inputs[name].nunique() > 1]
+        x = _column(inputs, x, "The new data") if x else str([*varying, *reals, *inputs][0])
+        panels = [str(name) for name in inputs if name not in reals and x in reals]
+        if by:
+            panels = [_column(inputs, name, "The new data") for name in np.atleast_1d(by)]
+        ylabel = ylabel or self._outcome
+        if observed is not None:
+            names = [x, *panels, ylabel]
+            observed = pd.DataFrame({n: observed[_column(observed, n, "observed")] for n in names})
+        return plot_bands(table, x, panels, observed, prob, ylabel, self._note)
 
     def __repr__(self) -> str:
         heading = f"Predictions with 95% intervals{self._note and f' ({self._note})'}"
         return f"{heading}\n{self.summary()}"
+
+
+def _column(table: pd.DataFrame, name: str, title: str) -> str:
+    if (key := find_column(table, name)) is None:
+        raise OptionError(f"{title}: no column {name} among {listing(table.columns, 20)}.")
+    return str(key)
 
 
 def predict(model: Model, result: Result, new_data: Any) -> Prediction:
@@ -118,13 +139,15 @@ def predict(model: Model, result: Result, new_data: Any) -> Prediction:
                 f"Declare {name}{NEW} as data, use it in generated quantities, and fit again."
             )
     inputs = _inputs(program, data, [name for name in given if program.data[name].sizes])
-    keep = [name for name in program.generated if name not in program.for_checks]
-    keep = [n for n in keep if inputs.keys() & program.generated[n].dims[:1]] or keep
+    generated = {name: v for name, v in program.generated.items() if name not in LOG_DENSITIES}
+    keep = [name for name, variable in generated.items() if inputs.keys() & variable.dims[:1]]
+    keep = keep or [name for name in generated if name not in program.for_checks]
     draws = regenerate(model, result, data, keep or program.generated)
     if not draws.arrays:
         raise DataError("The new data have no rows, so there is nothing to predict.")
-    record = result.record
-    return Prediction(draws, inputs, f"{record.algorithm} approximation" * record.is_approximate)
+    outcome = [*scoring(program).outcomes, "y"][0]
+    column = (data if outcome in given else fitted).column_of(outcome)
+    return Prediction(draws, inputs, column, result.caveat)
 
 
 def _inputs(program: Program, data: StanData, names: list[str]) -> dict[str, pd.DataFrame]:
@@ -144,4 +167,4 @@ def _inputs(program: Program, data: StanData, names: list[str]) -> dict[str, pd.
             own[str(data.columns.get(name, stem))] = (
                 np.array(labels)[values - 1] if labels else values
             )
-    return {dim: pd.DataFrame(own) for dim, own in columns.items()}
+    return {dim: pd.DataFrame(own, data.labels.get(dim)) for dim, own in columns.items()}

@@ -28,9 +28,12 @@ class Request:
     @cached_property
     def digest(self) -> str:
         """A hash of all that shapes the draws, but for the seed."""
-        options = asdict(self.settings) | {"seed": None, "parallel_chains": None}
+        # Defaults are left out, so that a release with a new option reuses the fits of this one.
+        defaults = asdict(Settings())
+        options = asdict(self.settings).items() - defaults.items()
+        chosen = sorted(pair for pair in options if pair[0] not in ("seed", "parallel_chains"))
         labels = sorted(self.data.labels.items())
-        digest = hashlib.sha256(repr((self.model.hash, options, labels)).encode())
+        digest = hashlib.sha256(repr((self.model.hash, chosen, labels)).encode())
         for values in (self.data.values, *self.starts):
             for name, value in sorted(values.items()):
                 is_array = isinstance(value, np.ndarray)
@@ -42,7 +45,7 @@ class Request:
     def run(self, progress: Progress) -> Result:
         return run_nuts(self.model, self.data, self.settings, self.starts, progress, self.digest)
 
-    def saved_in(self, path: Path, any_seed: bool) -> Result | None:
+    def saved_in(self, path: Path, *, any_seed: bool = False) -> Result | None:
         """The fit in `path` if it answers this request. Raises if the file may not be replaced."""
         from bayeskit.posterior import storage
 

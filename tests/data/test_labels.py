@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -190,3 +192,17 @@ def test_labels_reach_every_result(radon):
     )
     ticks = radon.plot_intervals("alpha").axes[0].get_yticklabels()
     assert [tick.get_text() for tick in ticks] == [f"alpha[{name}]" for name in names]
+
+
+def test_labels_that_look_like_one_are_named():
+    groups = ["placebo", "drug", "Placebo", "placebo "]
+    with pytest.warns(UserWarning, match="spaces.*: 'Placebo', 'placebo', 'placebo '\\. Spell"):
+        bk.Model("grouped_means").check({"y": range(4), "group": groups})
+    with warnings.catch_warnings(action="error"):
+        bk.Model("grouped_means").check({"y": range(4), "group": pd.Categorical(groups)})
+
+
+def test_a_later_value_replaces_an_earlier_column():
+    mapped = bk.Data(ROWS, a="y", b="y")
+    for later in ({"a": [0] * 4}, bk.Data(a=[0] * 4)):
+        assert PAIRED.check(bk.Data(mapped, later)).values["a"].tolist() == [0] * 4

@@ -34,8 +34,15 @@ def test_csv_files_load_without_their_warmup(files, tmp_path):
     assert bk.load(fit.save(tmp_path / "x.nc")).dic() == fit.dic()
 
 
+def test_a_folder_with_runs_on_different_data_is_not_pooled(files, tmp_path):
+    files[1].write_text(files[1].read_text().replace("d.json", "other.json"))
+    with pytest.raises(bk.DataError, match="different data files"):
+        bk.load(tmp_path)
+    assert bk.load(files).settings.chains == 2
+
+
 def test_refusals(files, tmp_path):
-    with pytest.raises(bk.DataError, match="named twice"):
+    with pytest.raises(bk.DataError, match="the same draws"):
         bk.load([files[0], files[0]])
     files[1].write_bytes(files[1].read_bytes()[:-400])
     with pytest.raises(bk.DataError, match="cut short"):

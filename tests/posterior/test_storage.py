@@ -134,3 +134,8 @@ def test_a_failed_save_leaves_the_earlier_file(schools, tmp_path, fault):
 def test_a_missing_folder_is_refused_before_sampling(tmp_path):
     with pytest.raises(bk.DataError, match="folder is missing"):
         bk.fit("rate", RATE, file=tmp_path / "no" / "x.nc")
+
+
+def test_a_fit_is_not_saved_under_a_name_that_promises_a_table(tmp_path):
+    with pytest.raises(bk.DataError, match="--format csv"):
+        bk.fit("rate", RATE, file=tmp_path / "results.csv")

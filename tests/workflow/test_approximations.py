@@ -54,3 +54,13 @@ def test_refusals():
         bk.optimize(PROGRAMS / "no_parameters.stan")
     with pytest.raises(bk.OptionError, match="laplace, pathfinder, advi"):
         bk.approximate("rate", {"k": 1, "n": 2}, method="vi")
+
+
+def test_checks_that_are_asked_for_are_kept():
+    fit = bk.approximate("rate", {"k": 1, "n": 4}, method="laplace", parameters="log_lik", seed=1)
+    assert list(fit) == ["log_lik"]
+
+
+def test_the_mode_of_a_tuple():
+    code = "parameters { tuple(real, real) p; } model { p.1 ~ normal(1, 1); p.2 ~ normal(2, 1); }"
+    assert bk.optimize(bk.Model(code=code))["p"] == pytest.approx((1, 2), abs=1e-3)

@@ -78,3 +78,12 @@ def test_a_missing_piece_shows_the_lines_to_add(call, line):
     )
     with pytest.raises(bk.ModelError, match=line):
         getattr(fit, call)()
+
+
+def test_prior_draws_are_marked_however_they_were_made(tmp_path):
+    fit = bk.fit("rate", {"k": 2, "n": 10, "prior_only": 1}, seed=1)
+    assert "draws of the PRIOR" in str(bk.load(fit.save(tmp_path / "prior.nc")))
+    assert fit.plot_density().get_suptitle().lower() == "prior"
+    groups = set(fit.to_arviz(checks=True))
+    assert {"prior", "prior_predictive", "observed_data"} < groups
+    assert "posterior" not in groups

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import PROGRAMS, assert_mean
+from support import PROGRAMS, assert_mean, radon_tables
 
 import bayeskit as bk
 
@@ -92,10 +92,62 @@ def test_refusals(radon, new, message):
 
 
 def test_what_is_needed_is_named():
-    plain = bk.fit(
+    bare = bk.fit(
         PROGRAMS / "mean.stan", {"y": np.arange(20), "prior_mean": 0, "prior_sd": 99}, seed=1
     )
     with pytest.raises(bk.ModelError, match="no generated quantities"):
-        plain.predict({"y": [1]})
+        bare.predict({"y": [1]})
     with pytest.raises(bk.ModelError, match=r"draws of b, which parameters=\[...\] left out"):
         bk.fit("line", bk.example_data("line"), parameters="a", seed=1).predict({"x": 1})
+
+
+@pytest.mark.parametrize(
+    ("groups", "asked", "label"),
+    [([0.5, 1, 2], 1.0, "1"), ([0.5, 1, 2], 0.5, "0.5"), (["0", "1", "2+"], 1, "1")],
+)
+def test_a_number_that_is_a_label_is_not_taken_for_a_position(groups, asked, label):
+    table = pd.DataFrame({"group": groups * 20, "y": np.arange(60) % 3 * 10 + np.arange(60) / 30})
+    fit = bk.fit("grouped_means", bk.Data(table, labels="group"), seed=1, min_ess=400)
+    expected = fit.predict({"group": [asked]})["expected"][:, 0]
+    np.testing.assert_allclose(expected, fit[f"theta[{label}]"])
+
+
+@pytest.fixture(scope="module")
+def plain():
+    """A program with no `_new` data."""
+    code = """data { int N; vector[N] x, y, z; } parameters { real b; } model { b ~ std_normal(); }
+        generated quantities { real ratio = exp(b); vector[N] y_rep = b * x + z; }"""
+    data = {"x": [1, 2], "y": [0, 0], "z": [10, 20]}
+    return bk.fit(bk.Model(code=code), data, seed=1, min_ess=400)
+
+
+def test_new_rows_never_meet_old_columns(plain):
+    with pytest.raises(bk.DataError, match=r"z is missing(.|\n)*declared: zed\."):
+        plain.predict(pd.DataFrame({"X": [2, 1], "y": 0, "zed": [20, 10]}))
+
+
+def test_replicates_of_the_new_rows_are_predictions(plain):
+    prediction = plain.predict({"x": [3], "y": [0], "z": [5]})
+    np.testing.assert_allclose(prediction["y_rep"][:, 0], 3 * plain["b"] + 5)
+
+
+def test_new_cases_keep_their_labels(radon):
+    new = pd.DataFrame({"home": ["mine", "yours"], "county": "COOK", "x": [0.0, 1]})
+    for given in (bk.Data(new, labels="home"), new.set_index("home")):
+        assert list(radon.predict(given).summary().index) == ["mine", "yours"] * 2
+
+
+def test_only_cases_that_are_otherwise_alike_are_joined(plain):
+    new = {"x": [1.0, 2], "y": [7, 8]}
+    alike, unlike = (plain.predict(new | {"z": z}).plot() for z in ([0, 0], [0, 9]))
+    assert [line.get_linestyle() for line in alike.axes[0].lines] == ["-"] * 3
+    assert [line.get_linestyle() for line in unlike.axes[0].lines] == ["None"]
+    assert "also differ in z" in unlike.get_suptitle()
+
+
+def test_a_plot_finds_columns_as_a_fit_does(radon):
+    homes = radon_tables()[0].rename(columns=str.upper)
+    grid = pd.DataFrame({"COUNTY": ["COOK", "COOK", "PINE", "PINE"], "X": [0.0, 1, 0, 1]})
+    cook = radon.predict(grid).plot("X", by="COUNTY", observed=homes).axes[0]
+    assert cook.get_title() == "county COOK"
+    assert list(cook.lines[-1].get_ydata()) == list(homes.query("COUNTY == 'COOK'")["Y"])
