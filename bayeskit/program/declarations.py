@@ -83,19 +83,6 @@ def statements(tokens: Sequence[str]) -> Iterator[Expression]:
         yield tuple(tokens[start:])
 
 
-def calls(tokens: Expression) -> Iterator[tuple[str, Expression]]:
-    """Each name that a parenthesis follows, in order, with what the parentheses hold."""
-    opened, spans = [], []
-    for position, token in enumerate(tokens):
-        if token == "(":
-            opened.append(position)
-        elif token == ")" and opened:
-            spans.append((opened.pop(), position))
-    for start, end in sorted(spans):
-        if start and tokens[start - 1].isidentifier():
-            yield tokens[start - 1], tokens[start + 1 : end]
-
-
 def _declare(statement: Expression) -> list[Declaration]:
     kind, rest = _type(statement)
     names = split_at_commas(rest[:-1])

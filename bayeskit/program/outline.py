@@ -6,14 +6,8 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
-from bayeskit.program.declarations import (
-    Block,
-    Declaration,
-    calls,
-    read_blocks,
-    split_at_commas,
-    statements,
-)
+from bayeskit.program import flow
+from bayeskit.program.declarations import Block, Declaration, read_blocks
 from bayeskit.program.source import Source
 
 # The naming conventions that let bayeskit drive a program; docs/workflow.md describes them.
@@ -22,9 +16,6 @@ CHECKS_SWITCH = "with_checks"
 NEW = "_new"
 REPLICATE = "_rep"
 LOG_DENSITIES = ("log_lik", "lprior")
-
-_ASSIGNED = r"(\w+) (?:\[[^=;]*\] )?(?:\.?[-+*/])?= "
-_REDUCTIONS = ("mean", "sd", "variance", "min", "max", "sum", "quantile", "norm2", "dot_self")
 
 
 class Program:
@@ -81,51 +72,23 @@ class Program:
 
     def shapes_posterior_through_transform(self, name: str) -> bool:
         """Whether new values would change what the parameters mean, as re-centring does."""
-        blocks = [self._block(block) for block in ("transformed parameters", "model")]
-        carriers, sampled = {name}, set(self.parameters)
-        for block in blocks:
-            carriers, sampled = self._reach(carriers, block), self._reach(sampled, block)
-        is_reduced = any(
-            function in self._reductions and (carriers - sampled).intersection(arguments)
-            for block in blocks
-            for function, arguments in calls(block.tokens)
-        )
-        return is_reduced or self._in_posterior(self._derived(name))
+        blocks = [self._block("transformed parameters"), self._block("model")]
+        sampled = flow.reach(self.parameters, blocks, self.sizes)
+        carriers = flow.reach([name], blocks, self.sizes) - sampled
+        functions = self._block("functions")
+        is_summarised = any(carriers & flow.summarised(own, functions, sampled) for own in blocks)
+        return is_summarised or self._in_posterior(self._derived(name))
 
-    @cached_property
-    def _reductions(self) -> set[str]:
-        """The functions that summarise their input, and those of the user's that call one."""
-        found = set(_REDUCTIONS)
-        for definition in statements(self._block("functions").tokens):
-            called = [function for function, _ in calls(definition) if function != "tuple"]
-            if found.intersection(called) and not re.search(r"_l(p[dm]f|c?cdf)$", called[0]):
-                found.add(called[0])
-        return found
-
-    def definition_of(self, name: str) -> str:
-        """The expressions that are assigned to a variable of the transformed data."""
-        text = " ".join(self._block("transformed data").tokens)
-        parts = (p for own in re.split(r"[;{}]", text) for p in split_at_commas(own.split()))
-        assigned = (re.search(rf"{_ASSIGNED}(.*)", " ".join(part)) for part in parts)
-        return " ".join(found[2] for found in assigned if found and found[1] == name)
+    def definitions(self) -> list[tuple[str, str]]:
+        """The assignments that rest on the data alone, up to the generated quantities."""
+        names = ("transformed data", "transformed parameters", "generated quantities")
+        blocks = [self._block(name) for name in names]
+        sampled = flow.reach(self.parameters, blocks, self.sizes)
+        return [own for block in blocks for own in flow.assignments(block) if own[0] not in sampled]
 
     def _derived(self, name: str) -> set[str]:
         block = self._block("transformed data")
-        return self._reach({name}, block) & block.variables.keys()
-
-    def _reach(self, names: set[str], block: Block) -> set[str]:
-        """`names`, and the block's variables whose values, going by the text, may rest on them."""
-        reached = set(names)
-        for whole in re.split(r"\n(?!else)", "\n".join(map(" ".join, statements(block.tokens)))):
-            for statement in re.split(r"[;{}]", whole):
-                *left, value = re.split(r" (?:\.?[-+*/])?= ", statement)
-                # A condition or an index may steer any assignment of the enclosing statement.
-                steering = set(" ".join(left).split()[:-1] if left else value.split())
-                if steering & {"if", "while", "for", "["} and steering & (reached - self.sizes):
-                    reached.update(re.findall(_ASSIGNED, whole))
-                if reached.intersection(value.split()):
-                    reached.update(re.findall(_ASSIGNED, statement))
-        return reached
+        return flow.reach([name], [block], self.sizes) & block.variables.keys()
 
     def _in_posterior(self, names: set[str]) -> bool:
         blocks = ("parameters", "transformed parameters", "model")

@@ -7,7 +7,9 @@ from typing import NamedTuple
 from bayeskit.program.outline import Program
 from bayeskit.program.source import NESTING
 
-_RESCALING = r"\b(?!to_|mean )\w+(?= \()|[*/^](?: \d\S*)?"
+_KEEPING_SCALE = "to_|append_|rep_|sub_|(?:mean|head|tail|segment|block|col|row) "
+_RESCALING = rf"\b(?!{_KEEPING_SCALE})\w+(?= \()|[*/^](?: \d\S*)?"
+_SHIFT = r"- \w+\b(?! \()(?: \.?[*/] \w+\b(?! \())*"
 
 
 class Scoring(NamedTuple):
@@ -29,12 +31,14 @@ def scoring(program: Program) -> Scoring:
     if not calls:
         found = re.findall(r"[;{})] ([^;{}()]*) ~ |_lu?p[dm]f \( ([^|;]*)\|", text)
         variates = ["".join(alternatives) for alternatives in found]
-    variates = [_in_terms_of_data(variate, program) for variate in variates]
+    definitions = program.definitions()
+    variates = [_in_terms_of_data(variate, definitions) for variate in variates]
+    is_adjusted = re.search(r"log_lik (\[[^\]]*\] )?([-+]=|= log_lik) (?![^;]*_lu?p[dm]f)", text)
     trials = [first for family, _, _, first in calls if re.match("(beta_)?binomial", family)]
     transform = {
         step
         for (family, rest, _, _), variate in zip(calls, variates, strict=False)
-        if family.endswith("df") and _is_one_call(rest.split())
+        if family.endswith("df") and _is_one_call(rest.split()) and not is_adjusted
         for step in re.findall(_RESCALING, variate)
     }
     lines = [line for line in text.split(";") if "log_lik" in line.split()]
@@ -48,14 +52,15 @@ def scoring(program: Program) -> Scoring:
     )
 
 
-def _in_terms_of_data(variate: str, program: Program) -> str:
-    """The variate, followed by the definitions of the transformed data that it rests on."""
-    words, seen = _without_indices(variate).split(), set()
-    for word in words:  # which grows
-        if word.isidentifier() and word not in seen:
-            seen.add(word)
-            words += _without_indices(program.definition_of(word)).split()
-    return " ".join(words)
+def _in_terms_of_data(variate: str, definitions: list[tuple[str, str]]) -> str:
+    """The variate, followed by the definitions that it rests on. Shifts are left out."""
+    texts, waiting = [variate], list(definitions)
+    for position, text in enumerate(texts):  # which grows
+        texts[position] = re.sub(_SHIFT, "", " ".join(_without_indices(text).split()))
+        words = texts[position].split()
+        texts += [value for name, value in waiting if name in words]
+        waiting = [(name, value) for name, value in waiting if name not in words]
+    return " ".join(texts)
 
 
 def _is_one_call(tokens: list[str]) -> bool:

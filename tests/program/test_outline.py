@@ -6,6 +6,8 @@ FUNCTIONS = """functions {
     vector centred(vector v) { return v - mean(v); }
     vector standardised(vector v) { return centred(v) / 2; }
     vector doubled(vector v) { return 2 * v; }
+    real hinge(real v) { return max([v, 0]); }
+    real inner_lpdf(vector v, vector m) { return normal_lpdf(v | m - mean(m), 1); }
     real own_lpdf(vector v, vector m) { return -sum(abs(v - m)); }
 }"""
 
@@ -36,6 +38,8 @@ def program(code):
         ("", "y ~ normal(x / sd(log(1 + x)), 1);", True),
         ("", "vector[N] z = log(x); y ~ normal(z - mean(z), 1);", True),
         ("", "y ~ normal(standardised(x), 1);", True),
+        ("", "y ~ inner(x);", True),
+        ("", "target += -dot_self(y - slope * x) + hinge(x[1]);", False),
         ("", "y ~ normal(doubled(x), 1); target += own_lpdf(y | x);", False),
         ("", "vector[N] mu = slope * x; target += -dot_self(y - mu);", False),
         ("real a = sd(x); real b = 2;", "y ~ normal(b * x, 1);", False),

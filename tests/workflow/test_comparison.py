@@ -70,13 +70,16 @@ def test_the_scored_data_are_read_from_a_program_with_no_replicates(lines):
         ("normal_lpdf(log_y[i] | m, 1)", {"log"}),
         ("normal_lpdf(log_y[i] | m, 1) - log_y[i]", set()),
         ("normal_lpdf(z[i] | m, 1)", {"log", "/", "sd"}),
+        ("normal_lpdf(log_y[i] | m, 1); log_lik -= log_y", set()),
+        ("normal_lpdf(root | m, 1)", {"sqrt"}),
+        ("normal_lpdf(tail(y, 1)[i] - a - b * x[i] | 0, 1)", set()),
         ("poisson_lpmf(abs(y[i]) | m)", set()),
     ],
 )
 def test_a_change_of_scale_with_no_jacobian_is_seen(density, transform):
     code = f"""data {{ vector[2] y; }}
         transformed data {{ vector[2] log_y = log(y), z; for (i in 1:2) z[i] = log_y[i] / sd(log_y); }}
-        generated quantities {{ log_lik[i] = {density}; }}"""
+        generated quantities {{ real root = sqrt(y[i]); log_lik[i] = {density}; }}"""
     found = scoring(bk.Model(code=code).program)
     assert (found.outcomes, found.transform) == (["y"], transform)
 
