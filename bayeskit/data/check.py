@@ -82,7 +82,7 @@ def check_data(
         raise DataError(f"The data have {len(problems)} faults:\n- " + "\n- ".join(problems))
     if problems:
         raise DataError(problems[0])
-    return StanData(values, labeller.labels, labeller.columns | inputs.columns)
+    return StanData(values, labeller.labels, labeller.columns | inputs.columns | data.made_from)
 
 
 def _predict_at_observed(

@@ -51,6 +51,7 @@ class Data:
         self.labels = labels
         self.allow_nan = {allow_nan} if isinstance(allow_nan, str) else set(allow_nan)
         self.matches_by_name = True
+        self.made_from: dict[str, str] = {}  # the columns behind values that were reshaped
         self.named: set[str] = set()  # unlike a mapping's keys, these must be declared
         for source in sources:
             self._add(source)
@@ -83,7 +84,7 @@ class Data:
             self.allow_nan |= source.allow_nan
             self.named |= source.named
         elif isinstance(source, pd.DataFrame):
-            self.tables.append(source)
+            self.tables.append(_with_index_columns(source))
         elif isinstance(source, Mapping):
             self._set(source)
         elif source is not None:
@@ -104,6 +105,13 @@ def find_column(table: pd.DataFrame, name: str) -> Any:
 
 def fold(header: object) -> str:
     return re.sub(r"[\s.-]+", "_", str(header).strip().casefold())
+
+
+def _with_index_columns(table: pd.DataFrame) -> pd.DataFrame:
+    """Named levels of the index serve as columns too, as after a groupby."""
+    taken, index = set(map(fold, table.columns)), table.index
+    names = [name for name in index.names if isinstance(name, str) and fold(name) not in taken]
+    return table.assign(**{name: index.get_level_values(name) for name in names})
 
 
 def _is_list_of_names(value: Any) -> bool:

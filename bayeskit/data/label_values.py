@@ -6,16 +6,36 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bayeskit.errors import DataError
 from bayeskit.program.declarations import Declaration
 
 
 def as_labelled(value: Any, variable: Declaration) -> Any:
     if isinstance(value, Mapping) and len(variable.sizes) == 1:
-        return pd.Series(value)
+        series = pd.Series(value)  # keys from 0 are row numbers, as in DataFrame.to_dict()
+        is_from_zero = series.index.equals(pd.RangeIndex(len(series)))
+        return series if is_from_zero else series.set_axis(as_text(series.index))
     is_rows = isinstance(value, list) and value and all(isinstance(r, pd.Series) for r in value)
     if is_rows and all(row.index.dtype.kind not in "iu" for row in value):
         return pd.DataFrame(value).reset_index(drop=True)
     return value
+
+
+def axes_of(value: Any, name: str) -> list["pd.Index[Any] | None"]:
+    """The index along each axis of a pandas or xarray object, or of a list of tables."""
+    if isinstance(value, pd.Series | pd.DataFrame):
+        return list(value.axes)
+    if hasattr(value, "indexes") and hasattr(value, "dims"):
+        return [value.indexes.get(dim) for dim in value.dims]
+    if not (isinstance(value, list) and value and all(isinstance(v, pd.DataFrame) for v in value)):
+        return []
+    axes: list[pd.Index[Any] | None] = [None]
+    for first, *others in zip(*(table.axes for table in value), strict=True):
+        unlike = [axis for axis in others if not axis.equals(first)]
+        if any(set(axis) == set(first) for axis in unlike):
+            raise DataError(f"The tables in {name} have their labels in different orders.")
+        axes.append(None if unlike else first)
+    return axes
 
 
 def flatten(value: Any) -> "pd.Series[Any]":
@@ -34,8 +54,9 @@ def holds_labels(value: Any) -> bool:
     return kind in ("string", "boolean", "date", "datetime", "datetime64", "period")
 
 
-def is_ordered(column: "pd.Series[Any]") -> bool:
-    return isinstance(column.dtype, pd.CategoricalDtype) and bool(column.dtype.ordered)
+def is_ordered(value: Any) -> bool:
+    dtype = getattr(value, "dtype", None)
+    return isinstance(dtype, pd.CategoricalDtype) and bool(dtype.ordered)
 
 
 def is_numbered(value: Any) -> bool:
@@ -49,8 +70,9 @@ def as_text(labels: pd.Index) -> pd.Index:
         return pd.Index([":".join(map(str, parts)) for parts in labels])
     if isinstance(labels, pd.CategoricalIndex):
         labels = labels.astype(labels.categories.dtype)
-    text = labels.astype(str)
-    return text.str.removesuffix(".0") if labels.dtype.kind == "f" else text
+    text = labels.astype(str).fillna("nan")
+    padding = {"f": ".0", "M": " 00:00:00"}.get(labels.dtype.kind)
+    return text.str.removesuffix(padding) if padding else text
 
 
 def in_label_order(value: Any, variable: Declaration, labels: Mapping[str, list[str]]) -> Any:

@@ -1,7 +1,7 @@
 """Labels: one order for each dimension, indices coded by it, and every input aligned to it."""
 
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from numbers import Number
 from typing import Any
 
@@ -13,6 +13,7 @@ from bayeskit.data.inputs import fold
 from bayeskit.data.label_values import (
     as_labelled,
     as_text,
+    axes_of,
     flatten,
     holds_labels,
     is_numbered,
@@ -46,16 +47,21 @@ class Labeller:
         }
         for name, value in self._values.items():
             if name in self._indices and is_numbered(value) and program.is_ordinal(name):
-                value = pd.Series(value).astype(float)  # ratings keep their numbers
-            self._values[name] = self._one_per_group(name, value)
+                self._values[name] = pd.Series(value).astype(float)  # ratings keep their numbers
+        reduced = [name for name in self._values if self._reduce_to_groups(name, inputs.values)]
         self._reordered: set[str] = set()
-        for name in self._values:
+        self._sorted_by_us: set[str] = set()
+        # An order that means something comes first, and one that we made up comes last.
+        self._label_from_indices(name for name in self._indices if is_ordered(self._values[name]))
+        self._label_from_axes(name for name in self._values if name not in reduced)
+        self._label_from_indices(self._indices)
+        self._label_from_axes(reduced)
+
+    def _label_from_axes(self, names: Iterable[str]) -> None:
+        for name in names:
             for _, dim, axis in self._axes(name):
                 if axis is not None and self._is_labels(dim, axis):
                     self._note_labels(name, dim, as_text(axis))
-        self._sorted_by_us: set[str] = set()
-        for dim in set(self._indices.values()) - self._labels.keys():
-            self._label_from_indices(dim)
 
     def _note_labels(self, name: str, dim: str, own: pd.Index) -> None:
         if dim not in self._labels:
@@ -77,7 +83,7 @@ class Labeller:
 
     def _axes(self, name: str) -> Iterator[tuple[int, str, "pd.Index[Any] | None"]]:
         value, dims = self._values[name], self._program.data[name].dims
-        axes = value.axes if isinstance(value, pd.Series | pd.DataFrame) else []
+        axes = axes_of(value, name)
         for position, dim in enumerate(dims):
             axis = axes[position] if len(axes) == len(dims) else None
             if not dim.isdigit() or dim in self._indices.values():
@@ -96,9 +102,9 @@ class Labeller:
             return is_codes and (axis.min(), axis.max()) == (1, len(axis)) and axis.is_unique
         return axis.is_unique
 
-    def _one_per_group(self, name: str, value: Any) -> Any:
+    def _reduce_to_groups(self, name: str, given: Mapping[str, Any]) -> bool:
         """Reduce a group-level column that is repeated on every observation of its group."""
-        dims = self._program.data[name].dims
+        value, dims, fault = self._values[name], self._program.data[name].dims, ""
         for index, dim in self._indices.items():
             groups = self._values[index]
             tables = self._table_of.get(name), self._table_of.get(index)
@@ -112,11 +118,25 @@ class Labeller:
                 and not (self._is_labels(dim, value.index) and len(value) == groups.nunique())
             ):
                 grouped = value.groupby(groups, observed=True)
-                if np.all(grouped.nunique(dropna=False) == 1):
-                    return grouped.first().rename_axis(index)
-        return value
+                counts = pd.DataFrame(grouped.nunique(dropna=False)).max(axis=1)
+                if counts.max() == 1:
+                    self._values[name] = grouped.first().rename_axis(index)
+                    if isinstance(groups.dtype, pd.CategoricalDtype):
+                        self._values[index] = groups.cat.remove_unused_categories()
+                    return True
+                names_rows = holds_labels(groups) and groups.isin(value.index).all()
+                if len(counts) and tables[0] is not None and dim not in given and not names_rows:
+                    fault = f"{name} takes one value for each {index}, but varies within "
+                    fault += f"{listing(counts.index[counts > 1])}. Give each group one value."
+        if fault:
+            raise DataError(fault)
+        return False
 
-    def _label_from_indices(self, dim: str) -> None:
+    def _label_from_indices(self, names: Iterable[str]) -> None:
+        for dim in {self._indices[name] for name in names} - self._labels.keys():
+            self._label_groups(dim)
+
+    def _label_groups(self, dim: str) -> None:
         names = [name for name, into in self._indices.items() if into == dim]
         columns = [self._values[name] for name in names if holds_labels(self._values[name])]
         if columns:
@@ -143,7 +163,7 @@ class Labeller:
         flat = flatten(value)
         if not is_labels and self._are_positions(name, dim, flat):
             return value
-        if is_labels and self._program.is_ordinal(name) and not is_ordered(flat):
+        if is_labels and self._program.is_ordinal(name) and not is_ordered(value):
             raise DataError(
                 f"{name} is an ordered outcome, and labels do not give the order. Pass codes from "
                 "1, or pandas.Categorical(values, categories=[...], ordered=True). On the command "

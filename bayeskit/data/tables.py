@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,10 +61,26 @@ def gather(data: Data, program: Program) -> Inputs:
             inputs.columns[name], inputs.table_of[name] = columns, id(table)
         except DataError as error:
             inputs.faults[name] = f"{name}: {error}"
+    _refuse_other_order(tables, inputs, program)
     offered = [*data.values, *(str(column) for table in data.tables for column in table.columns)]
     taken = {fold(name) for columns in wanted.values() for name in np.atleast_1d(columns)}
     inputs.unused = [name for name in offered if name not in known and fold(name) not in taken]
     return inputs
+
+
+def _refuse_other_order(tables: list[_Table], inputs: Inputs, program: Program) -> None:
+    """Tables of the same rows are paired by position, unless a column in both speaks against it."""
+    held = {(table, *program.data[name].dims[:1]) for name, table in inputs.table_of.items()}
+    for one, other in combinations(tables, 2):
+        dims = [{own[1:] for own in held if own[0] == id(t)} - {()} for t in (one, other)]
+        if dims[0] & dims[1] and one.rows.equals(other.rows):
+            for name in one.frame.columns.intersection(other.frame.columns):
+                a, b = (t.frame[[name]].astype(str).to_numpy(str).ravel() for t in (one, other))
+                if not np.array_equal(a, b) and np.array_equal(np.sort(a), np.sort(b)):
+                    raise DataError(
+                        f"Two tables hold the same values of {name!r} in different orders. Merge "
+                        f"them, or match their rows with bayeskit.Data(..., labels={name!r})."
+                    )
 
 
 def matching_columns(variable: Declaration, data: Data, program: Program) -> Columns:

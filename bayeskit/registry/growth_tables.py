@@ -16,7 +16,7 @@ from bayeskit.program.declarations import Declaration
 _ANIMAL_COLUMNS = ("rat", "animal", "id")
 _DAY_COLUMNS = ("x", "day", "age", "time")
 _WEIGHT_COLUMNS = ("y", "weight")
-_DAY_HEADER = re.compile(r"\D*?(\d+(?:\.\d+)?)")
+_DAY_HEADER = re.compile(r"\D*?(-?\d+(?:\.\d+)?)")
 
 
 def from_table(data: Data) -> Data:
@@ -33,10 +33,13 @@ def from_table(data: Data) -> Data:
         if "x" in data.values and days:
             return Data(data, labels=animal, y=days)
         if len(numbers) == len(days) > 1 and len(stems) == 1:
+            if all("-" in day[1:] for day in days) and numbers[0] > numbers[-1]:
+                numbers = [abs(number) for number in numbers]  # day-8, day-15: only a hyphen
             return Data(data, labels=animal, y=days, x=numbers)
     elif None not in (day := _column(table, data.columns.get("x"), _DAY_COLUMNS), animal):
         pivoted = Data(data, _pivot(table, animal, day, weight))
-        pivoted.tables, pivoted.columns, pivoted.labels = [], {}, None
+        pivoted.labels, pivoted.matches_by_name = None, False
+        pivoted.made_from = {"x": str(day), "y": str(weight)}
         return pivoted
     raise DataError(
         "rats takes a wide table, with columns such as day8 and day15, or a long one with the "
@@ -51,13 +54,20 @@ def _column(table: pd.DataFrame, chosen: Any, usual: tuple[str, ...]) -> Any:
 
 
 def _pivot(table: pd.DataFrame, animal: str, day: str, weight: str) -> dict[str, Any]:
-    days, weights = (
-        to_array(table[column], Subject(Declaration(name, "vector", "real", (("",),)), column))
-        for name, column in (("x", day), ("y", weight))
-    )
+    def numbers(name: str, column: str) -> Any:
+        return to_array(
+            table[column], Subject(Declaration(name, "vector", "real", (("",),)), column)
+        )
+
+    days, weights, flag = numbers("x", day), numbers("y", weight), find_column(table, "observed")
     rows, animals = pd.factorize(as_typed(table, animal))
     if (rows < 0).any():
         raise DataError(f"The column {animal!r} is empty in row {rows.argmin() + 1}. Fill it in.")
+    if len(animals) == len(table) > 1:
+        raise DataError(
+            f"By the column {animal!r}, no animal is weighed twice. Name the animals' column with "
+            "bayeskit.Data(table, labels=<animal>)."
+        )
     x, columns = np.unique(days, return_inverse=True)
     if (again := pd.Index(rows * len(x) + columns).duplicated()).any():
         row = int(again.argmax())
@@ -66,7 +76,8 @@ def _pivot(table: pd.DataFrame, animal: str, day: str, weight: str) -> dict[str,
             "time. Keep one weight for each animal and day."
         )
     y, observed = np.zeros((2, len(animals), len(x)))
-    y[rows, columns], observed[rows, columns] = weights, 1
+    y[rows, columns] = weights
+    observed[rows, columns] = 1 if flag is None else numbers("observed", flag)
     return {"x": x, "y": pd.DataFrame(y, pd.Index(animals, name=animal)), "observed": observed}
 
 
@@ -82,6 +93,6 @@ def for_every_animal(new: Data, fitted: StanData) -> Data:
         named = {"x_new": day, "rat_new": animal}
         return Data(new, **{name: column for name, column in named.items() if column is not None})
     animals = fitted.labels.get("N") or range(1, fitted.values["N"] + 1)
-    return Data(
-        {"x_new": np.tile(days, len(animals)), "rat_new": np.repeat(animals, np.size(days))}
-    )
+    day, animal = str(day or "x"), str(fitted.columns.get("N", "rat"))
+    cases = {day: np.tile(days, len(animals)), animal: np.repeat(animals, np.size(days))}
+    return Data(pd.DataFrame(cases), x_new=day, rat_new=animal)

@@ -11,7 +11,7 @@ from bayeskit.data.check import StanData
 from bayeskit.data.inputs import Data, find_column
 from bayeskit.data.new_data import merge_with_fitted, rename_for_prediction
 from bayeskit.engine.files import to_json
-from bayeskit.errors import DataError, ModelError, OptionError, listing
+from bayeskit.errors import DataError, ModelError, OptionError, listing, suggestion
 from bayeskit.model import Model
 from bayeskit.posterior.draws import Draws
 from bayeskit.posterior.result import Result
@@ -93,8 +93,8 @@ class Prediction:
             panels = [_column(inputs, name, "The new data") for name in np.atleast_1d(by)]
         ylabel = ylabel or self._outcome
         if observed is not None:
-            names = [x, *panels, ylabel]
-            observed = pd.DataFrame({n: observed[_column(observed, n, "observed")] for n in names})
+            given, names = [*Data(observed).tables, pd.DataFrame()][0], [x, *panels, ylabel]
+            observed = pd.DataFrame({n: given[_column(given, n, "observed")] for n in names})
         return plot_bands(table, x, panels, observed, prob, ylabel, self._note)
 
     def __repr__(self) -> str:
@@ -104,7 +104,9 @@ class Prediction:
 
 def _column(table: pd.DataFrame, name: str, title: str) -> str:
     if (key := find_column(table, name)) is None:
-        raise OptionError(f"{title}: no column {name} among {listing(table.columns, 20)}.")
+        raise OptionError(
+            f"{title} must be a table with the column {name}.{suggestion(name, table)}"
+        )
     return str(key)
 
 

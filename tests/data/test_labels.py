@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import xarray as xr
 
 import bayeskit as bk
 
@@ -32,6 +33,9 @@ NUMBERS = {"a": 1001, "b": 27, "c": 5}
         bk.Data(ROWS.assign(g=ROWS["g"].map(NUMBERS)), GROUPS.assign(g=GROUPS["g"].map(NUMBERS))),
         bk.Data(pl.from_pandas(ROWS), pl.from_pandas(GROUPS)),
         ROWS.merge(GROUPS, how="left"),
+        ROWS.merge(GROUPS, how="left").set_index("g"),
+        ROWS.merge(GROUPS, how="left").astype({"g": pd.CategoricalDtype(list("czba"))}),
+        {"g": ROWS["g"].map(NUMBERS), "y": ROWS["y"], "u": {5: 30, 1001: 10, 27: 20}},
         bk.Data(ROWS, GROUPS.rename(columns={"g": "Team"})),
         bk.Data(CODED.rename(columns={"g": "id"}), CODED_GROUPS, g="id"),
         bk.Data(CODED, CODED_GROUPS.assign(name=list("CAB")), labels="name"),
@@ -137,7 +141,20 @@ ORDINAL = (
     [
         (GROUPED, bk.Data(ROWS, u=[1, 2, 3]), "u has no labels"),
         (GROUPED, bk.Data(ROWS, GROUPS.drop(columns="g")), "u has no labels"),
-        (GROUPED, ROWS.assign(u=[1, 2, 3, 4]), "u has no labels"),
+        (GROUPED, ROWS.assign(u=[1, 2, 3, 4]), "varies within b"),
+        (GROUPED, CODED.assign(u=[1, 2, 3, 4]), "varies within 2"),
+        (
+            bk.Model(code="data { int N, J; array[N] int<lower=1, upper=J> g; vector[J] u, w; }"),
+            bk.Data(ROWS.merge(GROUPS), w=[1, 2, 3]),
+            "w has no labels",
+        ),
+        (
+            PAIRED,
+            bk.Data(
+                *(pd.DataFrame({"id": list(ids), n: 0}) for n, ids in (("a", "pq"), ("b", "qp")))
+            ),
+            "same values of 'id' in different orders",
+        ),
         (GROUPED, bk.Data(ROWS, GROUPS[:2]), "g has 'b', not among the labels of u"),
         (GROUPED, bk.Data(ROWS, GROUPS.assign(g=["a", "a", "b"])), "has 'a' more than once"),
         (
@@ -206,3 +223,27 @@ def test_a_later_value_replaces_an_earlier_column():
     mapped = bk.Data(ROWS, a="y", b="y")
     for later in ({"a": [0] * 4}, bk.Data(a=[0] * 4)):
         assert PAIRED.check(bk.Data(mapped, later)).values["a"].tolist() == [0] * 4
+
+
+def test_an_ordered_outcome_keeps_its_order_beside_other_labels():
+    model = bk.Model(code=ORDINAL.replace("y; }", "y; vector[K] counts; }"))
+    y = pd.Series(pd.Categorical(["high", "low", "high"], ["low", "high"], ordered=True))
+    values = model.check({"y": y, "counts": y.value_counts()}).values
+    assert (values["y"].tolist(), values["counts"].tolist()) == ([2, 1, 2], [1, 2])
+
+
+def test_labels_are_aligned_beyond_two_dimensions():
+    model = bk.Model(code="data { int T, J, K; vector[J] u; array[T] matrix[J, K] z; }")
+    table, u = pd.DataFrame({"k": [2, 1]}, ["b", "a"]), {"a": 1, "b": 2}
+    for z in ([table], xr.DataArray([table], {"j": ["b", "a"]}, ("t", "j", "k"))):
+        assert model.check({"u": u, "z": z}).values["z"].ravel().tolist() == [1, 2]
+    with pytest.raises(bk.DataError, match="different orders"):
+        model.check({"u": u, "z": [table, table[::-1]]})
+
+
+def test_midnight_is_spelt_alike_alone_and_among_other_times():
+    times = pd.to_datetime(["2020-01-01 00:00", "2020-01-01 12:00"])
+    alone, among = (
+        PAIRED.check(pd.DataFrame({"a": 0, "b": 0}, t)).labels for t in (times[:1], times)
+    )
+    assert alone["N"][0] == among["N"][0]

@@ -28,11 +28,34 @@ def test_long_table_with_a_gap(data):
 
 
 @pytest.mark.parametrize(
+    ("headers", "days"),
+    [
+        ([-7, 0, 7], [-7, 0, 7]),
+        (["day-7", "day0", "day7"], [-7, 0, 7]),
+        (["d-1", "d-2", "d-3"], [1, 2, 3]),
+    ],
+)
+def test_a_minus_and_a_hyphen(headers, days):
+    assert (
+        bk.Model("rats").check(WIDE.set_axis(["rat", *headers], axis=1)).values["x"].tolist()
+        == days
+    )
+
+
+def test_a_long_tables_other_columns_and_its_headers_are_kept():
+    table = LONG.set_axis(["pig", "week", "kg"], axis=1).assign(observed=[1, 1, 0, 1, 1], mid=9)
+    checked = bk.Model("rats").check(bk.Data(table, labels="pig", x="week", y="kg", xbar="mid"))
+    assert checked.values["observed"].tolist() == [[1, 0, 1], [1, 0, 1]]
+    assert (checked.values["xbar"], checked.columns["x"], checked.columns["y"]) == (9, "week", "kg")
+
+
+@pytest.mark.parametrize(
     ("table", "message"),
     [
         (pd.concat([LONG, LONG[:1]]), "Row 6 weighs rat b on Day 8 a second time"),
         (LONG.assign(weight=[1, np.nan, 3, 4, 5]), r"column 'weight', row 2\) is missing"),
         (WIDE.assign(day8=[1, np.nan]), r"column 'day8', row 2\) is missing"),
+        (LONG.assign(id=range(5)).rename(columns={"rat": "pig"}), "no animal is weighed twice"),
         (WIDE.assign(cage2=[1, 2]), "takes a wide table"),
     ],
 )

@@ -63,7 +63,7 @@ def test_line_and_grouped_models():
 
 def test_rats_predicts_every_animal_and_draws_bands():
     prediction = bk.fit("rats", bk.example_data("rats"), seed=1).predict({"day": range(0, 101, 25)})
-    table = prediction.summary().set_index(["quantity", "rat", "x"])
+    table = prediction.summary().set_index(["quantity", "rat", "day"])
     widths = table["upper"] - table["lower"]
     assert len(table) == 2 * 30 * 5
     assert widths["expected", 1, 25] < widths["new_measurement", 1, 25] < widths["expected", 1, 100]
