@@ -142,7 +142,7 @@ def test_min_ess_reruns_and_reports():
 
 
 def test_min_ess_has_a_bound():
-    with pytest.warns(bk.SamplingWarning, match="short of min_ess=1000000"):
+    with pytest.warns(bk.SamplingWarning, match="did not bring it to min_ess=1000000"):
         assert bk.fit("rate", RATE, draws=100, min_ess=10**6).settings.draws == 2000
 
 

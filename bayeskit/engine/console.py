@@ -8,7 +8,6 @@ from pathlib import Path
 from bayeskit.engine.processes import Finished
 from bayeskit.errors import BayeskitError, DataError, SamplingError, ToolchainError
 from bayeskit.program.source import Source
-from bayeskit.progress import Advance
 
 _ITERATION = re.compile(r"(?:Chain \[\d+\] )?Iteration: *(\d+) /")
 _CHATTER = re.compile(
@@ -29,10 +28,12 @@ class Console:
         self,
         source: Source,
         chains: list[int],
-        advance: Advance | None,
+        outputs: list[Path],
+        advance: Callable[[int, Path], None] | None,
         echo: Callable[[str], None] | None,
     ) -> None:
         self._source, self._chains, self._advance, self._echo = source, chains, advance, echo
+        self._outputs = outputs
         self._initialised = self._finished = self._iteration = 0
         # CmdStan's complaint and its reason. It would go on to the next chain, and report success.
         self.lost_chain: list[str] = []
@@ -45,12 +46,13 @@ class Console:
         elif line.startswith(" Elapsed Time"):
             self._finished, self._iteration = self._finished + 1, 0
         elif self._advance and (found := _ITERATION.match(line)):
-            self._advance(int(found[1]) - self._iteration)
+            self._advance(int(found[1]) - self._iteration, self._outputs[self._finished])
             self._iteration = int(found[1])
         elif self._echo and not self._finished and not _CHATTER.match(line):
             self._echo(line.rstrip())
 
-    def failure(self, finished: Finished, output: Path) -> BayeskitError:
+    def failure(self, finished: Finished) -> BayeskitError:
+        output = self._outputs[0]
         status, text = finished.status, "".join(self.lost_chain) or finished.output
         is_initialising = 0 < self._initialised < len(self._chains)
         done = self._initialised if is_initialising else self._finished

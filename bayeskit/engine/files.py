@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Collection, Iterator, Mapping
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 from pyarrow import compute
 
 _CHUNK_BYTES = 4_000_000
+_DIVERGENT_ROW = re.compile(rb"(?:[^#,]*,){5}1,")
 
 
 def to_json(values: Mapping[str, Any]) -> bytes:
@@ -76,6 +78,17 @@ def read_last_row(path: Path) -> NDArray[np.float64]:
     with path.open("rb") as file:
         [last] = deque((line for line in file if not line.startswith(b"#")), maxlen=1)
     return np.array(last.split(b","), dtype=float)
+
+
+def divergence_after(path: Path, offset: int) -> tuple[bool, int]:
+    """Whether a draw past `offset` diverged, and the offset to go on from as the file grows."""
+    with path.open("rb") as file:
+        file.seek(offset)
+        for line in takewhile(lambda line: line.endswith(b"\n"), file):
+            if _DIVERGENT_ROW.match(line):
+                return True, offset
+            offset += len(line)
+    return False, offset
 
 
 def _chunks(file: BinaryIO, width: int) -> Iterator[NDArray[np.float64]]:

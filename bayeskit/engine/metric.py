@@ -44,7 +44,10 @@ def estimate_metric(
         spread, stiffness = (a.T @ a / len(a) for a in (x / scale, g * scale))
         scarcity = size / len(x)  # with few points, lean towards the diagonal
         ridge = scarcity * min(4 * scarcity, 1) ** 3 * np.eye(size)
-        dense = _geometric_mean(spread + ridge, stiffness + ridge)
+        try:
+            dense = _geometric_mean(spread + ridge, stiffness + ridge)
+        except np.linalg.LinAlgError:  # a chain far out swamps the others; it may yet come in
+            return diagonal
         gain = _steps(np.eye(size), spread, stiffness) / _steps(dense, spread, stiffness)
     # A dense metric shortens trajectories. A parameter that is slow through curvature, which no
     # metric mends, then gets fewer effective draws, so there the gain must be large.

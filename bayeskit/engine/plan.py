@@ -1,10 +1,11 @@
 """How a run of NUTS warms up."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from bayeskit.engine.session import Start, words
+from bayeskit.settings import STANDARD_DELTA
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,13 @@ class Plan:
     piloted: int = 0
     metric_file: str | None = None
     step_size: float | None = None
+    is_bold: bool = False  # whether its long steps are our choice, to go at the first divergence
+
+    def cautious(self) -> "Plan":
+        ending = f" until a divergence; then sampling began anew with {STANDARD_DELTA}"
+        return replace(
+            self, adapt_delta=STANDARD_DELTA, is_bold=False, description=self.description + ending
+        )
 
     def method(self, chains: int, **options: Any) -> list[str]:
         options["num_chains"] = chains

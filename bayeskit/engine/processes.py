@@ -136,7 +136,10 @@ class Workshop:
     ) -> list[Outcome]:
         """Work through the items in threads, up to the first failure."""
         if at_once == 1:
-            return [work(item) for item in items]
+            try:
+                return [work(item) for item in items]
+            finally:
+                self._stopping = False  # as after `threads`
         with self.threads(at_once) as pool:
             futures = [pool.submit(work, item) for item in items]
             for future in wait(futures, return_when=FIRST_EXCEPTION).done:

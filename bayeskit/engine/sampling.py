@@ -1,7 +1,10 @@
 """NUTS in parallel chains."""
 
+import threading
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +15,7 @@ from bayeskit.engine.plan import Plan
 from bayeskit.engine.processes import usable_cores
 from bayeskit.engine.session import Session, Start, words
 from bayeskit.engine.warmup import plan_warmup
+from bayeskit.errors import SamplingError
 from bayeskit.settings import Settings
 
 
@@ -35,29 +39,53 @@ def sample(session: Session, settings: Settings, starts: Sequence[Start], attemp
         _check_memory_of_unknown_sizes(session, settings, starts[0])
     # Whatever runs first gets stream 0, and so the random starts of plain CmdStan with this seed.
     plan = plan_warmup(session, settings, starts, at_once, first_stream=100 * attempt)
+    stream = 100 * attempt + (99 if plan.piloted else 0)
+    while not (run := _follow(plan, session, settings, at_once, stream)):
+        plan, stream = plan.cautious(), stream - 1
+    return run
+
+
+def _follow(
+    plan: Plan, session: Session, settings: Settings, at_once: int, stream: int
+) -> Run | None:
+    """Give up a bold plan at its first divergence. Nothing of that run is kept or used."""
     iterations = plan.iterations + settings.draws * settings.thin
     collector = Collector(settings.chains, settings.draws, settings.parameters)
+    diverged, offsets = threading.Event(), defaultdict[Path, int](int)
+
+    def watch(done: int, path: Path) -> None:
+        advance(done)
+        if plan.is_bold and path.exists():
+            is_found, offsets[path] = files.divergence_after(path, offsets[path])
+            if is_found:
+                diverged.set()
+                raise InterruptedError
 
     def run_group(group: dict[int, Start]) -> list[NDArray[np.float64]]:
+        is_followed = plan.is_bold or session.progress.wanted is not False
         paths = session.run_chains(
             plan.method(len(group), iter_sampling=iterations - plan.iterations, thin=settings.thin),
             group,
-            stream=100 * attempt + (99 if plan.piloted else 0),
-            refresh=0 if session.progress.wanted is False else max(iterations // 25, 1),
-            advance=advance,
+            stream=stream,
+            refresh=max(iterations // 25, 1) if is_followed else 0,
+            advance=watch,
         )
         last_rows = list(map(collector.add, group, paths))
         for path in paths:
+            watch(0, path)
             path.unlink()
         return last_rows
 
     # Side by side, each chain has its own process, so that a slow one holds up no other.
     groups = session.share_out(plan.starts, 1 if at_once == 1 else settings.chains)
     title = f"Sampling {settings.chains} chain{'s' * (settings.chains > 1)}"
-    with session.progress.bar(title, settings.chains * iterations) as advance:
-        last_rows = [
-            row for rows in session.workshop.each(run_group, groups, at_once) for row in rows
-        ]
+    try:
+        with session.progress.bar(title, settings.chains * iterations) as advance:
+            ends = session.workshop.each(run_group, groups, at_once)
+    except (InterruptedError, SamplingError):  # the latter from the chains that were stopped too
+        if diverged.is_set():
+            return None
+        raise
     used = replace(
         settings,
         warmup=plan.piloted + plan.iterations,
@@ -65,7 +93,7 @@ def sample(session: Session, settings: Settings, starts: Sequence[Start], attemp
         adapt_delta=plan.adapt_delta,
         max_treedepth=plan.max_treedepth,
     )
-    return Run(collector.output(), used, plan, last_rows)
+    return Run(collector.output(), used, plan, [row for rows in ends for row in rows])
 
 
 def _check_memory_of_unknown_sizes(session: Session, settings: Settings, start: Start) -> None:

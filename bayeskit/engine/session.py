@@ -6,7 +6,7 @@ import re
 import threading
 import time
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -24,7 +24,7 @@ from bayeskit.engine.processes import Workshop
 from bayeskit.engine.toolchain import find_toolchain
 from bayeskit.errors import SamplingError
 from bayeskit.program.outline import Program
-from bayeskit.progress import Advance, Progress
+from bayeskit.progress import Progress
 
 Start = Mapping[str, Any]  # initial values for one chain
 
@@ -76,13 +76,14 @@ class Session:
         seed: int | None = None,
         gradients: bool = False,
         refresh: int = 0,
-        advance: Advance | None = None,
+        advance: Callable[[int, Path], None] | None = None,
     ) -> list[Path]:
         """Run chains with consecutive numbers in one process. Each draws what it would alone.
 
         Runs share the seed unless given one, so that random transformed data agree; the chain's
         number and `stream` pick the random numbers. `gradients` go beside each output, in
-        `.gradients.csv`. Names are relative because CmdStan splits paths at commas.
+        `.gradients.csv`. `advance` hears of each `refresh`, with the iterations done since the last
+        and the file that they went to. Names are relative because CmdStan splits paths at commas.
         """
         chains = list(starts)
         names = [f"output{next(self._names)}" for _ in chains]
@@ -100,11 +101,12 @@ class Session:
             command.append("diagnostic_file=" + ",".join(f"{name}.gradients.csv" for name in names))
         command += [f"refresh={refresh}", "sig_figs=17", *method, f"num_threads={self.threads}"]
         prints = "print" in self.program.source.tokens and 1 in chains and "method=sample" in method
-        console = Console(self.program.source, chains, advance, self._echo if prints else None)
-        finished = self.workshop.run(command, env=self._environment, on_line=console.follow)
         outputs = [self.workshop.folder / f"{name}.csv" for name in names]
+        echo = self._echo if prints else None
+        console = Console(self.program.source, chains, outputs, advance, echo)
+        finished = self.workshop.run(command, env=self._environment, on_line=console.follow)
         if finished.status or console.lost_chain:
-            raise console.failure(finished, outputs[0])
+            raise console.failure(finished)
         self.last_output = finished.output
         if survived := re.findall(r"^Exception: (.*)", finished.output, re.MULTILINE):
             self.last_exception = self.program.source.relocate(survived[-1])

@@ -74,6 +74,9 @@ def _pilot(
     session: Session, settings: Settings, standard: Plan, at_once: int, first_stream: int
 ) -> Plan:
     data_size = sum(v.size for v in session.values.values() if isinstance(v, np.ndarray))
+    # A unit vector's free length makes a cone, and a dense metric would aim the steps at its tip.
+    has_cone = any("unit_vector" in own.type_text for own in session.program.parameters.values())
+    kind = settings.metric or ("diag_e" if has_cone else None)
     # From a random start, Stan's first step of 1 leaps to values where an ODE can take a minute.
     plan = replace(standard, metric="diag_e", adapt_delta=STANDARD_DELTA, step_size=0.002)
     settled: list[_Round] = []
@@ -81,13 +84,15 @@ def _pilot(
         for stream, (length, depth) in enumerate(_ROUNDS, first_stream):
             plan = replace(plan, iterations=length, max_treedepth=depth)
             seen, ends = _run_round(session, plan, stream, at_once)
-            leaders, ends = _catch_up(session, seen, ends, at_once, is_first=not plan.piloted)
+            leaders, ends = _catch_up(
+                session, seen, standard.starts, ends, at_once, is_first=not plan.piloted
+            )
             advance(length)
             settled = [*settled, seen] if _has_settled(seen) else []
             used = settled or [seen.part(leaders, first=length // 3)]
             seen = _Round(*(np.concatenate(parts, axis=1) for parts in zip(*used, strict=True)))
             metric = estimate_metric(
-                seen.positions, seen.gradients, data_size, settings.metric, settled=bool(settled)
+                seen.positions, seen.gradients, data_size, kind, settled=bool(settled)
             )
             plan = replace(
                 plan,
@@ -103,6 +108,7 @@ def _pilot(
                     plan,
                     iterations=_STEP_SIZE_ITERATIONS,
                     adapt_delta=adapt_delta,
+                    is_bold=not settings.adapt_delta and adapt_delta < STANDARD_DELTA,
                     max_treedepth=standard.max_treedepth,
                     description=f"a pilot of {plan.piloted} iterations chose the metric, and "
                     f"{_STEP_SIZE_ITERATIONS} more the step size, with adapt_delta={adapt_delta}",
@@ -131,7 +137,13 @@ def _run_round(
 
 
 def _catch_up(
-    session: Session, seen: _Round, ends: list[Start], at_once: int, *, is_first: bool
+    session: Session,
+    seen: _Round,
+    starts: Sequence[Start],
+    ends: list[Start],
+    at_once: int,
+    *,
+    is_first: bool,
 ) -> tuple[Any, list[Start]]:
     """Return which chains are in the lead, and move those far behind uphill with L-BFGS.
 
@@ -157,8 +169,9 @@ def _catch_up(
         )
         try:
             header, steps = files.read_table(session.run(method, ends[chain]))
-        except SamplingError:
-            return ends[chain]
+        except SamplingError:  # as among overflows, where NUTS cannot move either: start afresh
+            is_lost = heights[chain] < heights.max() - 1000 * far
+            return (starts if is_lost else ends)[chain]
         goal = heights.max() - size / 2
         if all_are_far or steps[-1, 0] < goal:
             goal = steps[-1, 0] - far / 2
@@ -186,5 +199,7 @@ def _has_settled(seen: _Round) -> bool:
     series = np.concatenate([seen.log_density[..., None], seen.positions], axis=-1)
     half = series.shape[1] // 2
     halves = np.concatenate([series[:, :half], series[:, -half:]])
-    within = np.median(halves.var(axis=1), axis=0)
+    variances = halves.var(axis=1)
+    within = np.median(variances, axis=0)
+    within[0] = np.quantile(variances[:, 0], 0.5, method="lower")  # or a lone chain's climb passes
     return bool(np.all(halves.var(axis=(0, 1)) < _MAX_SPREAD * within))

@@ -10,14 +10,19 @@ from dataclasses import replace
 from typing import Any
 
 from bayeskit.data.check import StanData
-from bayeskit.engine.plan import Plan
 from bayeskit.engine.sampling import sample
 from bayeskit.engine.session import Start, open_session
 from bayeskit.model import Model
-from bayeskit.posterior.diagnostics import MIN_ESS_PER_CHAIN, Diagnosis, diagnose, energy_fraction
+from bayeskit.posterior.diagnostics import (
+    MAX_RHAT,
+    MIN_ESS_PER_CHAIN,
+    Diagnosis,
+    diagnose,
+    energy_fraction,
+)
 from bayeskit.posterior.result import FIXED, NUTS, Result
 from bayeskit.progress import Progress
-from bayeskit.settings import STANDARD_DELTA, STANDARD_WARMUP, Settings
+from bayeskit.settings import STANDARD_WARMUP, Settings
 from bayeskit.workflow.assembly import assemble, data_to_run
 
 MAX_RERUNS = 3
@@ -50,8 +55,9 @@ def run_nuts(
             result = assemble(model, data, run.settings, session, run.output, **facts)
             verdict = diagnose(result)
             changes = _toward_target(asked, run.settings, verdict)
-            if algorithm == NUTS:
-                changes = _retreat(asked, settings, run.plan, result, verdict) | changes
+            was_short = asked.warmup is None and run.plan.iterations < STANDARD_WARMUP
+            if algorithm == NUTS and was_short and _doubts_warmup(result, verdict):
+                changes = {"pilot": False} | changes
             if not changes or len(reruns) == MAX_RERUNS:
                 return result
             reruns.append(_explain(len(reruns) + 1, verdict, changes))
@@ -60,20 +66,6 @@ def run_nuts(
             if not settings.pilot:
                 settings = replace(settings, warmup=asked.warmup)
             del run, result  # or two sets of draws would be in memory at once
-
-
-def _retreat(
-    asked: Settings, tried: Settings, plan: Plan, result: Result, verdict: Diagnosis
-) -> dict[str, Any]:
-    """The short cuts to take back, if the run casts doubt on them."""
-    changes: dict[str, Any] = {}
-    was_bold = not tried.adapt_delta and plan.adapt_delta < STANDARD_DELTA
-    if was_bold and verdict.divergences:
-        changes["adapt_delta"] = STANDARD_DELTA
-    was_short = asked.warmup is None and plan.iterations < STANDARD_WARMUP
-    if was_short and _doubts_warmup(result, verdict):
-        changes["pilot"] = False
-    return changes
 
 
 def _doubts_warmup(result: Result, verdict: Diagnosis) -> bool:
@@ -93,7 +85,9 @@ def _doubts_warmup(result: Result, verdict: Diagnosis) -> bool:
     margin = verdict.min_ess / (MIN_ESS_PER_CHAIN * chains)
     if margin < 1.75 and energy_fraction(result.sampler["energy__"]).mean() < 0.7:
         return margin >= 1
-    return bool(verdict.problems.keys() & {"rhat", "bulk_ess", "tail_ess"})
+    # With fewer than four chains, R-hat is often past its limit by chance alone.
+    chains_disagree = verdict.max_rhat - 1 > (MAX_RHAT - 1) * max(4 / chains, 1)
+    return chains_disagree or bool(verdict.problems.keys() & {"bulk_ess", "tail_ess"})
 
 
 def _toward_target(asked: Settings, used: Settings, verdict: Diagnosis) -> dict[str, Any]:

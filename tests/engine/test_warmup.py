@@ -6,7 +6,7 @@ from scipy import stats
 from support import PROGRAMS, assert_mean
 
 import bayeskit as bk
-from bayeskit.engine import warmup
+from bayeskit.engine import files, warmup
 from bayeskit.workflow import inference
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayeskit.SamplingWarning")
@@ -79,7 +79,43 @@ def test_long_steps_are_for_normal_posteriors_only_and_are_taken_back(monkeypatc
     assert (fit(8).settings.adapt_delta, fit(3).settings.adapt_delta) == (0.62, 0.8)
     monkeypatch.setattr(warmup, "non_normality", lambda *_: 0)
     monkeypatch.setattr(warmup, "_has_settled", lambda *_: True)
-    assert "redone with adapt_delta=0.8" in " ".join(fit(2).record.notes)
+    monkeypatch.setattr(inference, "_doubts_warmup", lambda *_: False)
+    alone, together = (fit(2, parallel_chains=at_once) for at_once in (1, 4))
+    assert "0.62 until a divergence" in alone.record.notes[0]
+    assert alone.settings.adapt_delta == 0.8
+    assert np.array_equal(alone["x"], together["x"])  # however far the first try had got
+    assert fit(2, adapt_delta=0.62).diagnose().divergences
+
+
+def test_a_growing_file_is_searched_for_divergences_by_whole_rows(tmp_path):
+    path = tmp_path / "output.csv"
+    path.write_text("# 1,1,1,1,1,1,1\n-3,1,1,1,1,0,1\n-4,1")
+    found, offset = files.divergence_after(path, 0)
+    path.write_text(path.read_text() + ",1,1,1,0,1,1,1,1\n")
+    assert (found, files.divergence_after(path, offset)[0]) == (False, False)
+    path.write_text(path.read_text() + "-5,1,1,1,1,1,1\n")
+    assert files.divergence_after(path, offset)[0]
+
+
+def test_a_chain_lost_among_overflows_starts_afresh():
+    fits = [fit(11, seed=seed) for seed in range(6)]
+    assert all(own.record.notes[0].startswith("Warm-up: a pilot") for own in fits)
+    assert_mean(fits[0].draws("x[1]") ** 2, 0.01)
+
+
+def test_a_lone_chain_that_is_still_climbing_has_not_settled():
+    random = np.random.default_rng(1)
+    level, positions = random.normal(size=(1, 30)), random.normal(size=(1, 30, 3))
+    climbing = level - 400 * 0.7 ** np.arange(30)
+    found = [
+        warmup._has_settled(warmup._Round(lp, positions, -positions)) for lp in (level, climbing)
+    ]
+    assert found == [True, False]
+
+
+def test_a_unit_vector_keeps_the_diagonal_metric():
+    code = "parameters { unit_vector[3] u; } model { target += 5 * sum(u); }"
+    assert bk.fit(bk.Model(code=code), seed=1, draws=100).settings.metric == "diag_e"
 
 
 def test_near_a_funnel_a_failure_stands_and_a_narrow_pass_is_redone():

@@ -40,5 +40,12 @@ model {
     if (x[1] > 1e6 && x[1] != 1e7) fatal_error("x is far out");
     x ~ std_normal();
     s ~ lognormal(0, 1);
+  } else if (kind == 11) {  // a recursion that overflows, as an ARMA's does, if |x[1]| > 1.5
+    real error = 1;
+    for (t in 1 : 600) error *= x[1] / 1.5;
+    x[1] ~ normal(0, 0.1);
+    error ~ normal(0, s);
+    x[2 : ] ~ std_normal();
+    s ~ lognormal(0, 0.1);
   }
 }
