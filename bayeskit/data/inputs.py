@@ -111,7 +111,7 @@ def _with_index_columns(table: pd.DataFrame) -> pd.DataFrame:
     """Named levels of the index serve as columns too, as after a groupby."""
     taken, index = set(map(fold, table.columns)), table.index
     names = [name for name in index.names if isinstance(name, str) and fold(name) not in taken]
-    return table.assign(**{name: index.get_level_values(name) for name in names})
+    return table.assign(**{n: index.get_level_values(n) for n in names}) if names else table
 
 
 def _is_list_of_names(value: Any) -> bool:

@@ -183,7 +183,8 @@ def _refuse_hidden_codes(
     dims = {variable.dims[0] for variable in held if variable.dims}
     for index in (i for i in indices if i.indexes in dims and i.dims[0] not in dims):
         for name in frame.columns:
-            is_free = not any(_is_same(used, name) for used in (data.labels, *wanted.values()))
+            in_use = (data.labels, frame.index.name, *wanted.values())
+            is_free = not any(_is_same(used, name) for used in in_use)
             if is_free and _are_codes(frame[name]) and not frame[name].is_monotonic_increasing:
                 raise DataError(
                     f"The column {name!r} looks like the codes of {index.name}, out of order. If "

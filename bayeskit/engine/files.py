@@ -3,7 +3,6 @@
 import re
 from collections import deque
 from collections.abc import Collection, Iterator, Mapping
-from itertools import takewhile
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -15,7 +14,7 @@ from numpy.typing import NDArray
 from pyarrow import compute
 
 _CHUNK_BYTES = 4_000_000
-_DIVERGENT_ROW = re.compile(rb"(?:[^#,]*,){5}1,")
+_DIVERGENT_ROW = re.compile(rb"\n(?:[^#,\n]*,){5}1,")
 
 
 def to_json(values: Mapping[str, Any]) -> bytes:
@@ -84,11 +83,8 @@ def divergence_after(path: Path, offset: int) -> tuple[bool, int]:
     """Whether a draw past `offset` diverged, and the offset to go on from as the file grows."""
     with path.open("rb") as file:
         file.seek(offset)
-        for line in takewhile(lambda line: line.endswith(b"\n"), file):
-            if _DIVERGENT_ROW.match(line):
-                return True, offset
-            offset += len(line)
-    return False, offset
+        added = file.read()
+    return bool(_DIVERGENT_ROW.search(added)), offset + max(added.rfind(b"\n"), 0)
 
 
 def _chunks(file: BinaryIO, width: int) -> Iterator[NDArray[np.float64]]:

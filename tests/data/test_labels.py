@@ -38,6 +38,7 @@ NUMBERS = {"a": 1001, "b": 27, "c": 5}
         {"g": ROWS["g"].map(NUMBERS), "y": ROWS["y"], "u": {5: 30, 1001: 10, 27: 20}},
         bk.Data(ROWS, GROUPS.rename(columns={"g": "Team"})),
         bk.Data(CODED.rename(columns={"g": "id"}), CODED_GROUPS, g="id"),
+        bk.Data(CODED, CODED_GROUPS.set_index("g").rename_axis("id")),
         bk.Data(CODED, CODED_GROUPS.assign(name=list("CAB")), labels="name"),
         {"g": pd.Categorical(ROWS["g"], ["c", "b", "a"]), "y": ROWS["y"], "u": [30, 20, 10]},
         {"g": [2, 1, 3, 2], "y": ROWS["y"], "u": pd.Series({3: 30, 1: 10, 2: 20})},
