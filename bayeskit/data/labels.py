@@ -250,10 +250,11 @@ class Labeller:
 
 def _warn_of_twins(name: str, labels: pd.Index) -> None:
     """They may be a slip, or as distinct as the genotypes Aa and aa."""
-    if len(twins := labels[labels.str.strip().str.casefold().duplicated(keep=False)]):
+    plain = labels.str.normalize("NFKC").str.strip().str.rstrip(".").str.casefold()
+    if len(twins := labels[plain.duplicated(keep=False)]):
         warnings.warn(
-            f"{name} has labels that differ only in letter case or spaces, and count as separate "
-            f"groups: {listing(map(repr, sorted(twins, key=fold)))}. Spell them alike or, if they "
+            f"{name} has labels that look alike but count as separate groups: "
+            f"{listing(map(repr, sorted(twins, key=fold)))}. Spell them alike or, if they "
             "are meant to differ, pass a Categorical.",
             stacklevel=1,
         )

@@ -212,9 +212,10 @@ def test_labels_reach_every_result(radon):
     assert [tick.get_text() for tick in ticks] == [f"alpha[{name}]" for name in names]
 
 
-def test_labels_that_look_like_one_are_named():
-    groups = ["placebo", "drug", "Placebo", "placebo "]
-    with pytest.warns(UserWarning, match="spaces.*: 'Placebo', 'placebo', 'placebo '\\. Spell"):
+@pytest.mark.parametrize("twin", ["Café", "café ", "café.", "cafe\u0301"])
+def test_labels_that_look_like_one_are_named(twin):
+    groups = ["café", "bar", twin, "bar"]
+    with pytest.warns(UserWarning, match=f"separate groups: (?!.*bar).*'{twin}'"):
         bk.Model("grouped_means").check({"y": range(4), "group": groups})
     with warnings.catch_warnings(action="error"):
         bk.Model("grouped_means").check({"y": range(4), "group": pd.Categorical(groups)})
