@@ -45,6 +45,8 @@ def _read(paths: Sequence[Path], are_listed: bool) -> FinishedRun:
                 f"{path} and {paths[0]} were run on different data files. Load them apart or, if "
                 "the data are the same, pass the files as a list."
             )
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise DataError("A file is named twice, which would make the chains seem to agree.")
     thin, warmup = int(config["thin"]), int(config["num_warmup"])
     is_nuts = config.get("algorithm") != "fixed_param"
     settings = Settings(

@@ -38,15 +38,15 @@ def assignments(block: Block) -> Iterator[tuple[str, str]]:
 def summarised(block: Block, functions: Block, sampled: set[str]) -> set[str]:
     """The names that the block reduces to a summary, itself or through the user's functions.
 
-    A summary of `sampled` values, such as a sum of squared residuals, is part of the density.
+    A total of `sampled` values, such as a sum of squared residuals, is part of the density.
     """
     own: set[str] = set()
     for definition in statements(functions.tokens):
         names = [name for name, _ in _calls(definition) if name != "tuple"]
         if own.intersection(names) or any(_summaries(definition, _CENTRES_AND_SCALES)):
             own |= {names[0], re.sub(r"_lp[dm]f$", "", names[0])}
-    builtin = _summaries(block.tokens, _CENTRES_AND_SCALES | _TOTALS)
-    found = [arguments for arguments in builtin if sampled.isdisjoint(arguments)]
+    found = list(_summaries(block.tokens, _CENTRES_AND_SCALES))
+    found += filter(sampled.isdisjoint, _summaries(block.tokens, _TOTALS))
     found += [arguments for name, arguments in _calls(block.tokens) if name in own]
     return {word for arguments in found for word in arguments}
 

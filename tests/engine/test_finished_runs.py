@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 
 import numpy as np
@@ -42,8 +43,10 @@ def test_a_folder_with_runs_on_different_data_is_not_pooled(files, tmp_path):
 
 
 def test_refusals(files, tmp_path):
-    with pytest.raises(bk.DataError, match="the same draws"):
+    with pytest.raises(bk.DataError, match="named twice"):
         bk.load([files[0], files[0]])
+    with pytest.raises(bk.DataError, match="the same draws"):
+        bk.load([files[0], shutil.copy(files[0], tmp_path / "copy.csv")])
     files[1].write_bytes(files[1].read_bytes()[:-400])
     with pytest.raises(bk.DataError, match="cut short"):
         bk.load(files)

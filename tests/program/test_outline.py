@@ -39,6 +39,7 @@ def program(code):
         ("", "vector[N] z = log(x); y ~ normal(z - mean(z), 1);", True),
         ("", "y ~ normal(standardised(x), 1);", True),
         ("", "y ~ inner(x);", True),
+        ("", "y ~ normal(x * slope - mean(x * slope), 1);", True),
         ("", "target += -dot_self(y - slope * x) + hinge(x[1]);", False),
         ("", "y ~ normal(doubled(x), 1); target += own_lpdf(y | x);", False),
         ("", "vector[N] mu = slope * x; target += -dot_self(y - mu);", False),
