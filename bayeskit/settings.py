@@ -34,6 +34,12 @@ def seed_or_random(seed: int | None = None) -> int:
     return secrets.randbelow(_LARGEST_INT) if seed is None else seed
 
 
+def as_names(parameters: Any) -> tuple[str, ...]:
+    """From one name or several."""
+    is_several = isinstance(parameters, Iterable) and not isinstance(parameters, str)
+    return tuple(map(str, parameters if is_several else [parameters]))
+
+
 def tails(prob: float) -> tuple[float, float]:
     """The ends of the central interval that holds `prob`."""
     if not isinstance(prob, Real) or not 0 < prob < 1:
@@ -91,8 +97,4 @@ class Settings:
                 raise OptionError(f"metric is {self.metric!r}, but must be one of {METRICS}.")
             object.__setattr__(self, "metric", metric)
         if self.parameters is not None:
-            is_several = isinstance(self.parameters, Iterable) and not isinstance(
-                self.parameters, str
-            )
-            names = self.parameters if is_several else [self.parameters]
-            object.__setattr__(self, "parameters", tuple(map(str, names)))
+            object.__setattr__(self, "parameters", as_names(self.parameters))

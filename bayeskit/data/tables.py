@@ -70,10 +70,11 @@ def gather(data: Data, program: Program) -> Inputs:
 
 def _refuse_other_order(tables: list[_Table], inputs: Inputs, program: Program) -> None:
     """Tables of the same rows are paired by position, unless a column in both speaks against it."""
-    held = {(table, *program.data[name].dims[:1]) for name, table in inputs.table_of.items()}
+    dims: dict[int, set[str]] = {id(table): set() for table in tables}
+    for name, source in inputs.table_of.items():
+        dims[source].update(program.data[name].dims[:1])
     for one, other in combinations(tables, 2):
-        dims = [{own[1:] for own in held if own[0] == id(t)} - {()} for t in (one, other)]
-        if dims[0] & dims[1] and one.rows.equals(other.rows):
+        if dims[id(one)] & dims[id(other)] and one.rows.equals(other.rows):
             for name in one.frame.columns.intersection(other.frame.columns):
                 a, b = (t.frame[[name]].astype(str).to_numpy(str).ravel() for t in (one, other))
                 if not np.array_equal(a, b) and np.array_equal(np.sort(a), np.sort(b)):

@@ -21,13 +21,10 @@ class Plan:
     piloted: int = 0
     metric_file: str | None = None
     step_size: float | None = None
-    is_bold: bool = False  # whether its long steps are our choice, to go at the first divergence
 
     def cautious(self) -> "Plan":
         ending = f" until a divergence; then sampling began anew with {STANDARD_DELTA}"
-        return replace(
-            self, adapt_delta=STANDARD_DELTA, is_bold=False, description=self.description + ending
-        )
+        return replace(self, adapt_delta=STANDARD_DELTA, description=self.description + ending)
 
     def method(self, chains: int, **options: Any) -> list[str]:
         options["num_chains"] = chains

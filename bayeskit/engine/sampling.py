@@ -16,7 +16,7 @@ from bayeskit.engine.processes import usable_cores
 from bayeskit.engine.session import Session, Start, words
 from bayeskit.engine.warmup import plan_warmup
 from bayeskit.errors import SamplingError
-from bayeskit.settings import Settings
+from bayeskit.settings import STANDARD_DELTA, Settings
 
 
 @dataclass(frozen=True)
@@ -48,21 +48,22 @@ def sample(session: Session, settings: Settings, starts: Sequence[Start], attemp
 def _follow(
     plan: Plan, session: Session, settings: Settings, at_once: int, stream: int
 ) -> Run | None:
-    """Give up a bold plan at its first divergence. Nothing of that run is kept or used."""
+    """Give up long steps of our own choice at the first divergence, and use none of that run."""
+    is_bold = not settings.adapt_delta and plan.adapt_delta < STANDARD_DELTA
     iterations = plan.iterations + settings.draws * settings.thin
     collector = Collector(settings.chains, settings.draws, settings.parameters)
     diverged, offsets = threading.Event(), defaultdict[Path, int](int)
 
     def watch(done: int, path: Path) -> None:
         advance(done)
-        if plan.is_bold and path.exists():
+        if is_bold and path.exists():
             is_found, offsets[path] = files.divergence_after(path, offsets[path])
             if is_found:
                 diverged.set()
                 raise InterruptedError
 
     def run_group(group: dict[int, Start]) -> list[NDArray[np.float64]]:
-        is_followed = plan.is_bold or session.progress.wanted is not False
+        is_followed = is_bold or session.progress.wanted is not False
         paths = session.run_chains(
             plan.method(len(group), iter_sampling=iterations - plan.iterations, thin=settings.thin),
             group,
@@ -70,9 +71,10 @@ def _follow(
             refresh=max(iterations // 25, 1) if is_followed else 0,
             advance=watch,
         )
-        last_rows = list(map(collector.add, group, paths))
         for path in paths:
             watch(0, path)
+        last_rows = list(map(collector.add, group, paths))
+        for path in paths:
             path.unlink()
         return last_rows
 

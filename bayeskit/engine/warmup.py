@@ -108,7 +108,6 @@ def _pilot(
                     plan,
                     iterations=_STEP_SIZE_ITERATIONS,
                     adapt_delta=adapt_delta,
-                    is_bold=not settings.adapt_delta and adapt_delta < STANDARD_DELTA,
                     max_treedepth=standard.max_treedepth,
                     description=f"a pilot of {plan.piloted} iterations chose the metric, and "
                     f"{_STEP_SIZE_ITERATIONS} more the step size, with adapt_delta={adapt_delta}",

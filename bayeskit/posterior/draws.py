@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayeskit.errors import OptionError, UnknownNameError, listing, suggestion
+from bayeskit.settings import as_names
 
 Names = str | Iterable[str] | None
 
@@ -109,9 +110,7 @@ class Draws:
         """None stands for everything."""
         if parameters is None:
             return [(variable, slice(None)) for variable in self.arrays]
-        is_one = isinstance(parameters, str) or not isinstance(parameters, Iterable)
-        names = [parameters] if is_one else parameters
-        if not (places := [found for name in names for found in self.locate(str(name))]):
+        if not (places := [found for name in as_names(parameters) for found in self.locate(name)]):
             raise OptionError("parameters is empty. Name a variable, or leave it out for all.")
         return places
 
