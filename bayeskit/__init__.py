@@ -7,34 +7,33 @@ from typing import TYPE_CHECKING, Any
 _NAMES = {
     "errors": "BayeskitError DataError ModelError OptionError SamplingError SamplingWarning "
     "ToolchainError",
-    "data.files": "read_data",
+    "readers.formats": "read_data",
     "data.inputs": "Data",
     "closed_forms.conjugate": "beta_binomial gamma_exponential normal_normal",
     "closed_forms.empirical_bayes": "empirical_bayes_means empirical_bayes_rates",
     "closed_forms.probability": "JointTable",
-    "curves": "plot_curves",
+    "display.curves": "plot_curves",
     "model": "Model example_data models",
     "signatures": "lookup",
     "fitted": "Fit",
     "fitting": "approximate compare fit load optimize sample_prior",
-    "batches": "fit_many",
-    "calibration": "calibrate",
+    "batches.many": "fit_many",
+    "batches.calibration": "calibrate",
 }
 _MODULES = {name: module for module, names in _NAMES.items() for name in names.split()}
 __all__ = sorted(_MODULES)
 
 if TYPE_CHECKING:
-    from bayeskit.batches import fit_many as fit_many
-    from bayeskit.calibration import calibrate as calibrate
+    from bayeskit.batches.calibration import calibrate as calibrate
+    from bayeskit.batches.many import fit_many as fit_many
     from bayeskit.closed_forms.conjugate import beta_binomial as beta_binomial
     from bayeskit.closed_forms.conjugate import gamma_exponential as gamma_exponential
     from bayeskit.closed_forms.conjugate import normal_normal as normal_normal
     from bayeskit.closed_forms.empirical_bayes import empirical_bayes_means as empirical_bayes_means
     from bayeskit.closed_forms.empirical_bayes import empirical_bayes_rates as empirical_bayes_rates
     from bayeskit.closed_forms.probability import JointTable as JointTable
-    from bayeskit.curves import plot_curves as plot_curves
-    from bayeskit.data.files import read_data as read_data
     from bayeskit.data.inputs import Data as Data
+    from bayeskit.display.curves import plot_curves as plot_curves
     from bayeskit.errors import BayeskitError as BayeskitError
     from bayeskit.errors import DataError as DataError
     from bayeskit.errors import ModelError as ModelError
@@ -52,6 +51,7 @@ if TYPE_CHECKING:
     from bayeskit.model import Model as Model
     from bayeskit.model import example_data as example_data
     from bayeskit.model import models as models
+    from bayeskit.readers.formats import read_data as read_data
     from bayeskit.signatures import lookup as lookup
 
 

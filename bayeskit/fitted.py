@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
@@ -11,14 +12,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bayeskit.display import layouts, printing
 from bayeskit.model import Model
-from bayeskit.posterior import layouts, summary
+from bayeskit.posterior import summary
+from bayeskit.posterior.deviance import Dic
 from bayeskit.posterior.diagnostics import Diagnosis, diagnose
 from bayeskit.posterior.draws import Draws, Names
 from bayeskit.posterior.result import Result
 from bayeskit.posterior.summary import PROBS, Interval
 from bayeskit.progress import Progress
-from bayeskit.workflow import checks, comparison, printing, quantities
+from bayeskit.workflow import checks, comparison, quantities
 from bayeskit.workflow.prediction import Prediction, predict
 
 if TYPE_CHECKING:
@@ -46,15 +49,14 @@ class Fit:
         The algorithm, date, versions, priors and warm-up plan.
     """
 
-    def __init__(self, model: Model, result: Result) -> None:
-        self.model, self._result = model, result
-        self._with_checks = result  # grows by log_lik and the replicates when they are asked for
+    def __init__(self, result: Result) -> None:
+        self.model, self._result = Model._of(result.program), result
         self.data, self.labels = result.data.values, result.data.labels
         self.reported = result.reported
         self.settings, self.seed, self.record = result.settings, result.settings.seed, result.record
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Fit, (self.model, self._result)
+        return Fit, (replace(self._result),)  # without what can be computed again
 
     # Draws
 
@@ -77,9 +79,8 @@ class Fit:
 
     def _holding(self, name: str) -> Draws:
         variable = str(name).partition("[")[0]
-        if variable in self.model.program.for_checks:
-            self._with_checks = quantities.with_variables(self.model, self._with_checks, [variable])
-        return quantities.with_empty(self.model, self._with_checks, variable)
+        wanted = [variable] if variable in self._result.program.for_checks else []
+        return quantities.with_empty(quantities.with_variables(self._result, wanted), variable)
 
     def to_array(self, parameters: Names = None) -> NDArray[np.float64]:
         """The draws as iterations x chains x parameters, in the order of `summary()`."""
@@ -96,8 +97,8 @@ class Fit:
         from bayeskit.posterior.tree import to_tree
 
         wanted = self.model.program.for_checks if checks else []
-        result = quantities.with_variables(self.model, self._result, wanted)
-        return to_tree(result, quantities.observed_like_replicates(self.model, result))
+        result = quantities.with_variables(self._result, wanted)
+        return to_tree(result, quantities.observed_like_replicates(result))
 
     def _or_all(self, parameters: Names) -> Names:
         if parameters is None and self.record.bundled:
@@ -148,9 +149,9 @@ class Fit:
         probs: Sequence[float] = PROBS,
     ) -> str:
         """The whole printed table of RStan, R2jags (with deviance, pD and DIC) or coda."""
-        result = self._with_checks
-        if style == "jags" and comparison.has_log_lik(self.model, result):
-            result = self._with_log_lik("The deviance")
+        result = self._result
+        if style == "jags" and comparison.has_log_lik(result):
+            result = comparison.with_log_lik(self._result, "The deviance")
         return printing.page(self._result, result, self.diagnose(), style, parameters, probs).text()
 
     def _page(self) -> layouts.Page:
@@ -187,14 +188,11 @@ class Fit:
 
     def plot_prior_posterior(self, parameters: Names = None) -> "Figure":
         """Prior, rescaled likelihood and posterior on one axis. Needs `prior_only`."""
-        return checks.plot_update(
-            self.model, self._result, parameters, lambda: self.prior()._result
-        )
+        return checks.plot_update(self._result, parameters, lambda: self.prior()._result)
 
     def plot_predictive(self) -> "Figure":
         """Replicated data against the observed, in a form that suits the outcome. Needs `y_rep`."""
-        self._with_checks = checks.with_replicates(self.model, self._with_checks)
-        return checks.plot_predictive(self.model, self._with_checks)
+        return checks.plot_predictive(checks.with_replicates(self._result))
 
     # The rest of the workflow
 
@@ -204,7 +202,7 @@ class Fit:
         The new data take any form that data take. `x` goes to `x_new` if the program declares
         it. Labels are coded as in the fit, and an unseen one is refused by name.
         """
-        return predict(self.model, self._result, new_data)
+        return predict(self._result, new_data)
 
     def prior(self) -> "Fit":
         """Draws of the prior that this fit used, as a fit. Needs `prior_only`."""
@@ -212,31 +210,29 @@ class Fit:
 
     @cached_property
     def _prior(self) -> "Fit":
-        return Fit(self.model, checks.prior_of(self.model, self._result, Progress(None)))
+        return Fit(checks.prior_of(self._result, Progress(None)))
 
     def sensitivity(self, parameters: Names = None) -> pd.DataFrame:
         """How far each parameter moves as prior and likelihood are power-scaled; 0.05 is notable.
 
         Needs `log_lik` and `lprior`.
         """
-        with_log_lik = self._with_log_lik("Power-scaling sensitivity")
-        return checks.sensitivity(self.model, with_log_lik, parameters)
+        with_log_lik = comparison.with_log_lik(self._result, "Power-scaling sensitivity")
+        return checks.sensitivity(with_log_lik, parameters)
 
-    def dic(self, *, plug_in: bool = False) -> comparison.Dic:
+    def dic(self, *, plug_in: bool = False) -> Dic:
         """Mean deviance, pD and DIC. Needs `log_lik`.
 
         pD is half the variance of the deviance, as in R2jags. With `plug_in` it is the mean
         deviance less the deviance at the posterior mean, as in BUGS.
         """
-        return comparison.dic(self.model, self._with_log_lik("The deviance"), plug_in=plug_in)
+        return comparison.dic(
+            comparison.with_log_lik(self._result, "The deviance"), plug_in=plug_in
+        )
 
     def loo(self) -> Any:
         """ArviZ's PSIS-LOO estimate, pointwise. Warns of high Pareto k. Needs `log_lik`."""
-        return comparison.loo(self._with_log_lik("LOO"))
-
-    def _with_log_lik(self, purpose: str) -> Result:
-        self._with_checks = comparison.with_log_lik(self.model, self._with_checks, purpose)
-        return self._with_checks
+        return comparison.loo(comparison.with_log_lik(self._result, "LOO"))
 
     # Files
 
@@ -249,7 +245,7 @@ class Fit:
 
     def report(self, path: str | os.PathLike[str]) -> Path:
         """Write one interactive HTML page that works offline."""
-        from bayeskit.posterior.report import write_report
+        from bayeskit.display.report import write_report
 
         write_report(self._result, self.diagnose(), file := Path(path).expanduser())
         return file
@@ -257,5 +253,5 @@ class Fit:
 
 def _plot(name: str, *arguments: Any) -> "Figure":
     """Import matplotlib only for those who draw."""
-    figure: Figure = getattr(import_module("bayeskit.posterior.plots"), name)(*arguments)
+    figure: Figure = getattr(import_module("bayeskit.display.plots"), name)(*arguments)
     return figure

@@ -10,18 +10,19 @@ from typing import Any, Literal
 
 import pandas as pd
 
+from bayeskit.assembly import split
+from bayeskit.cmdstan.finished_runs import read_run
 from bayeskit.data.check import StanData
 from bayeskit.data.inits import check_inits
-from bayeskit.engine.finished_runs import read_run
 from bayeskit.errors import DataError, OptionError, SamplingWarning
 from bayeskit.fitted import Fit
-from bayeskit.model import Model, ModelLike, as_model
+from bayeskit.language.program import stored_program
+from bayeskit.model import ModelLike, as_model
+from bayeskit.nuts.requests import Request
 from bayeskit.posterior.result import FIXED, NUTS, Record, Result
 from bayeskit.progress import Progress
 from bayeskit.settings import Inits, Settings, seed_or_random
 from bayeskit.workflow import approximations, checks, comparison
-from bayeskit.workflow.assembly import split
-from bayeskit.workflow.requests import Request
 
 PathLike = str | os.PathLike[str]
 
@@ -113,11 +114,11 @@ def fit(
     model = as_model(model)
     checked = model.check(data)
     starts = check_inits(inits, settings.chains, model.program, checked)
-    request, report = Request(model, checked, settings, starts), Progress(progress)
+    request, report = Request(model.program, checked, settings, starts), Progress(progress)
     if file and (saved := request.saved_in(Path(file).expanduser(), any_seed=seed is None)):
         report.say(f"Reusing the fit in {file}")
-        return _warned(Fit(model, saved))
-    fitted = Fit(model, request.run(report))
+        return _warned(Fit(saved))
+    fitted = Fit(request.run(report))
     if file:
         try:
             fitted.save(file)
@@ -148,8 +149,8 @@ def sample_prior(
     """
     settings = Settings(chains=chains, draws=draws, seed=seed_or_random(seed))
     model = as_model(model)
-    result = checks.run_prior(model, model.check(data), settings, Progress(progress))
-    return _warned(Fit(model, result))
+    result = checks.run_prior(model.program, model.check(data), settings, Progress(progress))
+    return _warned(Fit(result))
 
 
 def approximate(
@@ -172,10 +173,10 @@ def approximate(
     checked = model.check(data)
     [start] = check_inits(inits, 1, model.program, checked)
     report = Progress(progress)
-    result = approximations.run_method(model, checked, settings, start, report, method)
+    result = approximations.run_method(model.program, checked, settings, start, report, method)
     for doubt in result.record.notes:
         warnings.warn(doubt, SamplingWarning, stacklevel=2)
-    return Fit(model, result)
+    return Fit(result)
 
 
 def optimize(
@@ -196,7 +197,9 @@ def optimize(
     model = as_model(model)
     checked = model.check(data)
     [start] = check_inits(inits, 1, model.program, checked)
-    return approximations.run_search(model, checked, settings, start, Progress(progress), jacobian)
+    return approximations.run_search(
+        model.program, checked, settings, start, Progress(progress), jacobian
+    )
 
 
 def load(path: PathLike | Sequence[PathLike]) -> Fit:
@@ -219,19 +222,15 @@ def load(path: PathLike | Sequence[PathLike]) -> Fit:
     if len(paths) == 1 and paths[0].suffix.lower() != ".csv":
         from bayeskit.posterior import storage
 
-        result = storage.load(paths[0])
-        record = result.record
-        return Fit(Model.stored(record.model, record.code, bundled=record.bundled), result)
+        return Fit(storage.load(paths[0]))
     output, settings, config = read_run(paths, are_listed=len(paths) == len(given))
-    model = Model.stored(config["model"].removesuffix("_model"), "", bundled=False)
+    program = stored_program(config["model"].removesuffix("_model"), "", bundled=False)
     record = Record(
-        model=model.name,
+        model=program.name,
         algorithm=NUTS if "treedepth__" in output.arrays else FIXED,
         date=config.get("start_datetime") or time.ctime(paths[0].stat().st_mtime),
     )
-    return Fit(
-        model, Result(*split(model.program, output, StanData()), StanData(), settings, record)
-    )
+    return Fit(Result(program, *split(program, output, StanData()), StanData(), settings, record))
 
 
 def _expand(path: Path) -> list[Path]:
@@ -250,6 +249,6 @@ def compare(fits: Mapping[str, Fit]) -> pd.DataFrame:
     if not are_fits or len(fits) < 2:
         raise OptionError('compare takes two or more fits by name: {"a": fit_a, "b": fit_b}.')
     comparison.check_same_observations(
-        {name: (own.model, own._with_log_lik("LOO")) for name, own in fits.items()}
+        {name: comparison.with_log_lik(own._result, "LOO") for name, own in fits.items()}
     )
     return comparison.compare_estimates({name: own.loo() for name, own in fits.items()})

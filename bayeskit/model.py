@@ -9,15 +9,15 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from bayeskit.bundled.entries import ENTRIES, FOLDER, entry_of
 from bayeskit.data.check import StanData, check_data
 from bayeskit.data.inputs import Data
-from bayeskit.engine import build
-from bayeskit.engine.toolchain import find_toolchain
 from bayeskit.errors import ModelError, listing, suggestion
-from bayeskit.program.outline import CHECKS_SWITCH, PRIOR_SWITCH, Program
-from bayeskit.program.source import parse_source, read_source
+from bayeskit.language.program import CHECKS_SWITCH, PRIOR_SWITCH, Program
+from bayeskit.language.source import parse_source, read_source
 from bayeskit.progress import Progress
-from bayeskit.registry.entries import ENTRIES, FOLDER, Entry
+from bayeskit.toolchain import build
+from bayeskit.toolchain.discovery import find_toolchain
 
 
 class Model:
@@ -52,29 +52,25 @@ class Model:
     def __init__(
         self, name_or_path: str | os.PathLike[str] | None = None, *, code: str | None = None
     ) -> None:
-        self.bundled = isinstance(name_or_path, str) and name_or_path in ENTRIES
         if code is not None and name_or_path is None:
-            self.name = "model"
             self.program = Program(parse_source(code, "<code>", folder=Path.cwd()))
-        elif code is None and self.bundled:
-            self.name, self.program = str(name_or_path), _bundled_program(str(name_or_path))
+        elif code is None and isinstance(name_or_path, str) and name_or_path in ENTRIES:
+            self.program = _bundled_program(name_or_path)
         elif code is None and isinstance(name_or_path, str | os.PathLike):
             path = _path_of(name_or_path)
-            self.name, self.program = path.stem, Program(read_source(path))
+            self.program = Program(read_source(path), path.stem)
         else:
             raise ModelError("A model is a bundled name, a path, or code=...: give one of them.")
 
     @classmethod
-    def stored(cls, name: str, code: str, *, bundled: bool) -> Self:
-        """The program in a saved fit. It may include no file."""
+    def _of(cls, program: Program) -> Self:
         model = cls.__new__(cls)
-        model.name, model.bundled = name, bundled and name in ENTRIES
-        model.program = Program(parse_source(code, f"the saved code of {name}", folder=None))
+        model.program = program
         return model
 
     @property
-    def entry(self) -> Entry:
-        return ENTRIES[self.name] if self.bundled else Entry()
+    def name(self) -> str:
+        return self.program.name
 
     @property
     def code(self) -> str:
@@ -86,8 +82,7 @@ class Model:
 
     @property
     def version(self) -> str | None:
-        found = re.search(r"^// *version: *(\S+)", self.code, re.MULTILINE)
-        return found[1] if found else None
+        return self.program.version
 
     @property
     def data(self) -> dict[str, str]:
@@ -101,14 +96,13 @@ class Model:
         """
         if self.program.may_be_invalid:  # or a syntax error would pose as a fault in the data
             build.check_syntax(find_toolchain(Progress(None)), self.program.source)
-        return check_data(self.program, self.entry.reshape(Data(data)), self.entry.defaults)
+        entry = entry_of(self.program)
+        return check_data(self.program, entry.reshape(Data(data)), entry.defaults)
 
     def compile(self, *, progress: bool | None = None) -> Path:
         """Compile now, unless the cache has the program. Return the path of the executable."""
         report = Progress(progress)
-        with build.executable(
-            find_toolchain(report), self.program.source, self.name, report
-        ) as path:
+        with build.executable(find_toolchain(report), self.program, report) as path:
             return path
 
     def __repr__(self) -> str:
@@ -124,7 +118,7 @@ def as_model(model: ModelLike) -> Model:
 
 @cache
 def _bundled_program(name: str) -> Program:
-    return Program(read_source(FOLDER / f"{name}.stan"))
+    return Program(read_source(FOLDER / f"{name}.stan"), name, bundled=True)
 
 
 def _path_of(name: str | os.PathLike[str]) -> Path:

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from bayeskit.engine.stan_functions import Signature, stan_functions
 from bayeskit.errors import OptionError, listing
+from bayeskit.toolchain.stan_functions import Signature, stan_functions
 
 _DENSITY, _CDFS = ("lpdf", "lpmf"), ("cdf", "lcdf", "lccdf")
 _FAMILY = (*_DENSITY, *_CDFS, "rng")
@@ -60,7 +60,7 @@ class Signatures:
         return "\n\n".join(blocks).strip()
 
 
-class _Entry(NamedTuple):
+class _Translation(NamedTuple):
     """A line of signatures.toml, under one of its names."""
 
     is_distribution: bool
@@ -142,7 +142,7 @@ def lookup(name: str) -> Signatures:
 
 
 @cache
-def _entries() -> list[_Entry]:
+def _entries() -> list[_Translation]:
     table = tomllib.loads(files("bayeskit").joinpath("signatures.toml").read_text("utf-8"))
     entries = []
     for kind, languages in table.items():
@@ -151,7 +151,9 @@ def _entries() -> list[_Entry]:
                 names, bracket, arguments = call.partition("(")
                 stan, _, remark = meaning.partition("; ")
                 entries += [
-                    _Entry(kind == "distributions", language, n, bracket + arguments, stan, remark)
+                    _Translation(
+                        kind == "distributions", language, n, bracket + arguments, stan, remark
+                    )
                     for n in names.split("|")
                 ]
     return entries

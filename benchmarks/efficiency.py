@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 
 import bayeskit as bk
-from bayeskit.engine.columns import to_table
-from bayeskit.engine.methods import log_density
-from bayeskit.engine.session import open_session
+from bayeskit.bundled.entries import FOLDER
+from bayeskit.cmdstan.columns import to_table
+from bayeskit.cmdstan.methods import log_density
+from bayeskit.cmdstan.session import open_session
 from bayeskit.posterior.statistics import describe
 from bayeskit.progress import Progress
-from bayeskit.registry.entries import FOLDER
 from benchmarks import peers
 from benchmarks.suite import CASES
 
@@ -70,7 +70,7 @@ def _gradient_change(path: Path, data: Any) -> float:
     fit = bk.fit(path, data, chains=1, draws=5, warmup=100, seed=1, progress=False)
     header = fit.record.parameter_columns
     points = to_table(header, {name: fit.draws(name) for name in fit.model.program.parameters})[0]
-    with open_session(fit.model.program, path.stem, fit.data, 1, Progress(False)) as session:
+    with open_session(fit.model.program, fit.data, 1, Progress(False)) as session:
         ours = log_density(session, header, points, jacobian=True)
         session.executable = Path(peers.stock_model(path).exe_file)
         theirs = log_density(session, header, points, jacobian=True)

@@ -18,9 +18,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bayeskit.engine.processes import usable_cores
-from bayeskit.engine.toolchain import find_toolchain
+from bayeskit.processes import usable_cores
 from bayeskit.progress import Progress
+from bayeskit.toolchain.discovery import find_toolchain
 
 FOLDER = Path(__file__).parents[1] / "build" / "bench"
 TEXTBOOK = Path(__file__).parent / "textbook"

@@ -11,8 +11,8 @@ import pandas as pd
 from scipy import stats
 
 import bayeskit as bk
+from bayeskit.bundled.entries import FOLDER
 from bayeskit.posterior.statistics import describe
-from bayeskit.registry.entries import FOLDER
 from benchmarks import peers
 from benchmarks.suite import CASES
 

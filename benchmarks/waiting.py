@@ -16,9 +16,9 @@ import pandas as pd
 import stanio
 
 import bayeskit as bk
-from bayeskit.engine.files import to_json
+from bayeskit.bundled.entries import FOLDER
+from bayeskit.cmdstan.json_input import to_json
 from bayeskit.posterior.draws import Draws
-from bayeskit.registry.entries import FOLDER
 from benchmarks import peers
 from benchmarks.peers import median_seconds, timed
 from benchmarks.suite import CASES
@@ -73,7 +73,7 @@ def statistics() -> Iterator[pd.DataFrame]:
         values = np.random.default_rng(1).normal(size=(4, 1000, scalars))
         for draw in range(1, 1000):
             values[:, draw] += 0.3 * values[:, draw - 1]
-        fit = bk.Fit(small.model, replace(small._result, draws=Draws({"x": values})))
+        fit = bk.Fit(replace(small._result, draws=Draws({"x": values})))
         ours = timed(fit.summary)[0] + timed(fit.diagnose)[0]
         rows[f"{scalars:,} scalars"] = ours, timed(arviz_stats.summary, fit.to_arviz())[0]
     yield versus(rows, "az.summary")

@@ -1,6 +1,7 @@
 """Each call of the workflow beside the same steps by hand, with cmdstanpy and ArviZ."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ import pandas as pd
 from matplotlib import pyplot
 
 import bayeskit as bk
-from bayeskit.registry.entries import FOLDER
+from bayeskit.bundled.entries import FOLDER
 from benchmarks import peers
 from benchmarks.peers import timed
 from benchmarks.suite import CASES
@@ -55,7 +56,7 @@ def calls() -> Iterator[pd.DataFrame]:
     names = list(fit.model.program.parameters)
 
     def fresh() -> bk.Fit:
-        return bk.Fit(fit.model, fit._result)  # with nothing cached
+        return bk.Fit(replace(fit._result))  # with nothing cached
 
     def arrays(run: Any, *keys: str) -> dict[str, Any]:
         return {

@@ -6,8 +6,8 @@ import pytest
 from scipy import special, stats
 
 import bayeskit as bk
-from bayeskit.engine.stan_functions import Signature, stan_functions
 from bayeskit.signatures import _entries, _merged
+from bayeskit.toolchain.stan_functions import Signature, stan_functions
 
 
 def functions(name):

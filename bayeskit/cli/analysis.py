@@ -12,10 +12,10 @@ import pandas as pd
 
 import bayeskit as bk
 from bayeskit.atomic import replacing
-from bayeskit.data.cells import as_typed
 from bayeskit.data.inputs import find_column
 from bayeskit.errors import listing
 from bayeskit.posterior.summary import PROBS
+from bayeskit.readers.cells import as_typed
 
 _OF_READER = ("encoding", "decimal", "header", "sheet")
 _OF_DATA = ("labels", "allow_nan")

@@ -3,11 +3,11 @@
 import os
 import time
 
-from bayeskit.engine import cache as builds
-from bayeskit.engine.build import precompile
-from bayeskit.engine.toolchain import candidates, find_toolchain
 from bayeskit.errors import ToolchainError
 from bayeskit.progress import Progress
+from bayeskit.toolchain import cache as builds
+from bayeskit.toolchain.build import precompile
+from bayeskit.toolchain.discovery import candidates, find_toolchain
 
 
 def setup() -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from bayeskit.closed_forms import inputs
+from bayeskit.closed_forms import arguments
 from bayeskit.errors import DataError, OptionError
 from bayeskit.settings import tails
 
@@ -113,10 +113,10 @@ def gamma_exponential(y: ArrayLike, *, prior_shape: float, prior_rate: float) ->
     >>> gamma_exponential([2, 3, 4], prior_shape=1, prior_rate=1).posterior.mean()
     np.float64(0.4)
     """
-    shape = inputs.positive("prior_shape", prior_shape)
-    rate = inputs.positive("prior_rate", prior_rate)
-    times = inputs.numbers("y", y)
-    inputs.refuse("y", times, times < 0, ". Pass waiting times of 0 or more.")
+    shape = arguments.positive("prior_shape", prior_shape)
+    rate = arguments.positive("prior_rate", prior_rate)
+    times = arguments.numbers("y", y)
+    arguments.refuse("y", times, times < 0, ". Pass waiting times of 0 or more.")
     n, total = len(times), float(times.sum())
     if total == 0:
         raise DataError("Every y is 0, so the likelihood has no peak. Record the times finer.")
@@ -161,10 +161,10 @@ def beta_binomial(
     >>> beta_binomial(5, 10).posterior.args
     (6.0, 6.0)
     """
-    a, b = inputs.positive("prior_a", prior_a), inputs.positive("prior_b", prior_b)
-    if inputs.positive("new_trials", new_trials) % 1:
+    a, b = arguments.positive("prior_a", prior_a), arguments.positive("prior_b", prior_b)
+    if arguments.positive("new_trials", new_trials) % 1:
         raise OptionError(f"new_trials is {new_trials}. Pass a whole number.")
-    table = inputs.trials(k, n)
+    table = arguments.trials(k, n)
     successes, total = float(table["k"].sum()), float(table["n"].sum())
     if total == 0:
         raise DataError("Every n is 0, so there is nothing to update on. Pass at least one trial.")
@@ -210,11 +210,11 @@ def normal_normal(
     >>> normal_normal([4], sigma=1, prior_mean=0, prior_sd=1).posterior.mean().round(6)
     np.float64(2.0)
     """
-    sigma = inputs.positive("sigma", sigma)
+    sigma = arguments.positive("sigma", sigma)
     prior = stats.norm(
-        inputs.finite("prior_mean", prior_mean), inputs.positive("prior_sd", prior_sd)
+        arguments.finite("prior_mean", prior_mean), arguments.positive("prior_sd", prior_sd)
     )
-    values = inputs.numbers("y", y)
+    values = arguments.numbers("y", y)
     mle, error = float(values.mean()), sigma / np.sqrt(len(values))
     posterior = normal_posterior(prior, mle, error)
     mean, sd = posterior.args

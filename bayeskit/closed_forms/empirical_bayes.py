@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bayeskit.closed_forms import inputs, mean_prior, rate_prior
+from bayeskit.closed_forms import arguments, mean_prior, rate_prior
 from bayeskit.closed_forms.shrinkage import MeanShrinkage, RateShrinkage
 from bayeskit.errors import DataError
 
@@ -54,9 +54,9 @@ def empirical_bayes_rates(
     [0.15, 0.23, 0.58]
     """
     fitters = {"marginal": rate_prior.fit_marginal, "ratios": rate_prior.fit_ratios}
-    inputs.one_of("method", method, fitters)
-    strength = inputs.positive("strength", strength)
-    groups = inputs.trials(k, n, labels)
+    arguments.one_of("method", method, fitters)
+    strength = arguments.positive("strength", strength)
+    groups = arguments.trials(k, n, labels)
     if not groups.index.is_unique:
         raise DataError(
             f"The label {groups.index[groups.index.duplicated()][0]} names more than one row. "
@@ -111,10 +111,10 @@ def empirical_bayes_means(
     [2.33, 7.67]
     """
     fitters = {"marginal": mean_prior.fit_marginal, "values": mean_prior.fit_values}
-    inputs.one_of("method", method, fitters)
-    strength = inputs.positive("strength", strength)
-    checked = {"y": inputs.numbers("y", y), "group": inputs.column("group", group)}
-    rows = inputs.side_by_side({"y": y, "group": group}, checked).reset_index(drop=True)
+    arguments.one_of("method", method, fitters)
+    strength = arguments.positive("strength", strength)
+    checked = {"y": arguments.numbers("y", y), "group": arguments.column("group", group)}
+    rows = arguments.side_by_side({"y": y, "group": group}, checked).reset_index(drop=True)
     grouped = rows.groupby("group", sort=False, observed=True)["y"]
     groups = grouped.agg(n="size", observed="mean")
     groups.index.name = checked["group"].name

@@ -5,8 +5,8 @@
 
 import numpy as np
 
+from bayeskit.closed_forms.arguments import Floats
 from bayeskit.closed_forms.fitted_prior import LEAST_WEIGHT, FittedPrior, best_spread
-from bayeskit.closed_forms.inputs import Floats
 
 
 def fit_marginal(n: Floats, observed: Floats, within: float) -> FittedPrior:

@@ -13,8 +13,8 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from bayeskit.closed_forms.point_labels import label_points
-from bayeskit.curves import plot_curves
-from bayeskit.figures import BLUE, GREEN, GREY, RED, literal, panels
+from bayeskit.display.curves import plot_curves
+from bayeskit.display.figures import BLUE, GREEN, GREY, RED, literal, panels
 
 if TYPE_CHECKING:
     from bayeskit.closed_forms.conjugate import ConjugateUpdate

@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.text import Annotation
 
-from bayeskit.closed_forms.inputs import Floats
-from bayeskit.figures import GREY, literal
+from bayeskit.closed_forms.arguments import Floats
+from bayeskit.display.figures import GREY, literal
 
 # Spots lie on rings around a point. Lengths and costs are in typographic points.
 _ANGLE, _GAP = (

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import optimize, special, stats
 
+from bayeskit.closed_forms.arguments import Floats
 from bayeskit.closed_forms.fitted_prior import LEAST_WEIGHT, FittedPrior, best_spread
-from bayeskit.closed_forms.inputs import Floats
 from bayeskit.errors import DataError
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from bayeskit.closed_forms import inputs
+from bayeskit.closed_forms import arguments
 from bayeskit.closed_forms.conjugate import describe, normal_posterior
 from bayeskit.closed_forms.fitted_prior import FittedPrior
 from bayeskit.errors import OptionError, UnknownNameError, listing, suggestion
@@ -96,7 +96,7 @@ class Shrinkage(ABC):
 
     def with_strength(self, strength: float) -> Self:
         """Return the result with the fitted prior's weight times `strength`, without a refit."""
-        return replace(self, strength=inputs.positive("strength", strength))
+        return replace(self, strength=arguments.positive("strength", strength))
 
     def table(self, prob: float = 0.95) -> pd.DataFrame:
         """Return each group's data, posterior `mean` and `sd`, and `lower` and `upper` bounds.

@@ -1,1 +1,1 @@
-"""A mapping, table or file to checked Stan data and labels."""
+"""Tables and dicts to checked arrays and labels."""

@@ -14,9 +14,9 @@ from bayeskit.data.labels import Labeller
 from bayeskit.data.tables import gather
 from bayeskit.data.values import Subject, check_bounds, check_shape, to_array
 from bayeskit.errors import DataError, listing, suggestion
-from bayeskit.program.declarations import Declaration
-from bayeskit.program.expressions import solve
-from bayeskit.program.outline import CHECKS_SWITCH, NEW, PRIOR_SWITCH, Program
+from bayeskit.language.declarations import Declaration
+from bayeskit.language.expressions import solve
+from bayeskit.language.program import CHECKS_SWITCH, NEW, PRIOR_SWITCH, Program
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any
 from bayeskit.data.check import StanData, check_value
 from bayeskit.data.label_values import in_label_order
 from bayeskit.errors import DataError, OptionError, listing, suggestion
-from bayeskit.program.outline import Program
+from bayeskit.language.program import Program
 from bayeskit.settings import Inits
 
 

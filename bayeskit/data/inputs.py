@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from bayeskit.data.files import read_data
 from bayeskit.errors import DataError, listing
+from bayeskit.readers.formats import read_data
 
 
 class Data:

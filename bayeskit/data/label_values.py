@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bayeskit.errors import DataError
-from bayeskit.program.declarations import Declaration
+from bayeskit.language.declarations import Declaration
 
 
 def as_labelled(value: Any, variable: Declaration) -> Any:

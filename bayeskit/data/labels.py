@@ -22,7 +22,7 @@ from bayeskit.data.label_values import (
 from bayeskit.data.tables import Inputs
 from bayeskit.data.values import Subject
 from bayeskit.errors import DataError, listing, suggestion
-from bayeskit.program.outline import NEW, Program
+from bayeskit.language.program import NEW, Program
 
 _NUMBER = r"-?[\d.]+(?:e[-+]\d+)?|True|False"
 

@@ -9,7 +9,7 @@ from bayeskit.data.check import StanData, check_data
 from bayeskit.data.inputs import Data, find_column
 from bayeskit.data.tables import matching_columns
 from bayeskit.errors import DataError, listing
-from bayeskit.program.outline import NEW, Program
+from bayeskit.language.program import NEW, Program
 
 
 def rename_for_prediction(program: Program, fitted: StanData, new: Data) -> Data:

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from bayeskit.data.cells import as_typed
 from bayeskit.data.inputs import Data, find_column, fold
 from bayeskit.errors import DataError, listing, suggestion
-from bayeskit.program.declarations import Declaration
-from bayeskit.program.outline import Program
+from bayeskit.language.declarations import Declaration
+from bayeskit.language.program import Program
+from bayeskit.readers.cells import as_typed
 
 Columns = str | list[str]
 

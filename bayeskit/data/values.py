@@ -11,8 +11,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bayeskit.errors import DataError, listing
-from bayeskit.program.declarations import Declaration
-from bayeskit.program.expressions import evaluate
+from bayeskit.language.declarations import Declaration
+from bayeskit.language.expressions import evaluate
 
 _INT_RANGE = np.iinfo(np.int32)
 _SHOWN = 5

@@ -10,10 +10,10 @@ from pathlib import Path
 import matplotlib
 
 import bayeskit as bk
+from bayeskit.bundled.entries import ENTRIES
 from bayeskit.errors import suggestion
 from bayeskit.examples.outputs import SEED, SIMULATED, STAND_IN, Outputs, deliver, noted, titled
 from bayeskit.examples.sources import Given, label_column, read
-from bayeskit.registry.entries import ENTRIES
 
 EXAMPLES = (
     "exponential", "rates", "schools", "rats", "regression", "bayes-theorem", "empirical-bayes",

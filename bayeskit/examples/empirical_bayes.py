@@ -15,10 +15,10 @@ from matplotlib.figure import Figure
 import bayeskit as bk
 from bayeskit.closed_forms.conjugate import ConjugateUpdate
 from bayeskit.closed_forms.shrinkage import RateShrinkage, Shrinkage
+from bayeskit.display.figures import BLUE, COLORS, literal, panels
 from bayeskit.errors import listing
 from bayeskit.examples.outputs import SEED, SIMULATED, Outputs, noted, titled
 from bayeskit.examples.sources import Given, label_column
-from bayeskit.figures import BLUE, COLORS, literal, panels
 
 STRENGTHS = (1, 10, 40)
 

@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib import pyplot
 from matplotlib.figure import Figure
 
-from bayeskit.figures import GREY
+from bayeskit.display.figures import GREY
 
 Outputs = Iterator[tuple[str, Any]]
 

@@ -13,9 +13,9 @@ from matplotlib.patches import Circle, FancyArrowPatch, Patch, Rectangle
 from scipy import stats
 
 import bayeskit as bk
+from bayeskit.display.figures import panels
 from bayeskit.examples.outputs import SEED, Outputs
 from bayeskit.examples.sources import Given
-from bayeskit.figures import panels
 
 # For each model: its nodes as (kind, x, y), and its arrows.
 _GRAPHS: dict[str, Any] = {

@@ -7,9 +7,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 import bayeskit as bk
+from bayeskit.display.figures import BLUE, panels
 from bayeskit.examples.outputs import SEED, Outputs
 from bayeskit.examples.sources import Given
-from bayeskit.figures import BLUE, panels
 from bayeskit.workflow.prediction import Prediction
 
 POPULATION = ["mu_alpha", "mu_beta", "sigma_y", "sigma_alpha", "sigma_beta", "alpha0"]

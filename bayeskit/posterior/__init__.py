@@ -1,1 +1,1 @@
-"""Functions of the draws. Nothing here knows of CmdStan."""
+"""Draws and their statistics, diagnostics and storage. Nothing here knows of CmdStan."""

@@ -1,4 +1,4 @@
-"""Everything that a fit holds. It is plain data, and all of it is saved."""
+"""Everything that a fit holds."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,9 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bayeskit.data.check import StanData
+from bayeskit.language.program import LOG_DENSITIES, PRIOR_SWITCH, Program
 from bayeskit.posterior.draws import Draws
 from bayeskit.posterior.summary import PROBS, statistics_table
-from bayeskit.program.outline import LOG_DENSITIES, PRIOR_SWITCH
 from bayeskit.settings import Settings
 
 NUTS = "NUTS"
@@ -47,11 +47,14 @@ class Record:
 class Result:
     """`sampler` holds (chain, draw) arrays under CmdStan's names, such as `divergent__`."""
 
+    program: Program
     draws: Draws
     sampler: dict[str, NDArray[Any]]
     data: StanData
     settings: Settings
     record: Record
+    # Variables for checks, such as log_lik, kept once they are computed. They are never saved.
+    computed: dict[str, Draws] = field(default_factory=dict, init=False, compare=False)
 
     @property
     def reported(self) -> list[str]:

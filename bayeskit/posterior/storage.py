@@ -16,6 +16,7 @@ import xarray as xr
 from bayeskit.atomic import replacing
 from bayeskit.data.check import StanData
 from bayeskit.errors import DataError
+from bayeskit.language.program import stored_program
 from bayeskit.posterior.draws import Draws
 from bayeskit.posterior.result import Record, Result
 from bayeskit.posterior.tree import place_of
@@ -64,12 +65,14 @@ def load(path: Path) -> Result:
             return {name: tree["/".join(place)].to_numpy() for name, place in places.items()}
 
         values = {str(name): array.to_numpy() for name, array in tree["stan_data"].items()}
+        record = Record(**contents["record"])
         return Result(
+            stored_program(record.model, record.code, bundled=record.bundled),
             Draws(read(contents["draws"]), contents["dims"], contents["labels"]),
             read(contents["sampler"]),
             StanData(values | contents["other_data"], contents["labels"], contents["columns"]),
             Settings(**contents["settings"]),
-            Record(**contents["record"]),
+            record,
         )
 
 

@@ -8,9 +8,9 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from bayeskit.language.program import LOG_DENSITIES, REPLICATE
 from bayeskit.posterior.draws import Draws
 from bayeskit.posterior.result import Result
-from bayeskit.program.outline import LOG_DENSITIES, REPLICATE
 
 _SAMPLE_DIMS = ("chain", "draw")
 _SAMPLER_NAMES = {

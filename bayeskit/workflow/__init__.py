@@ -1,1 +1,1 @@
-"""Steps that join the engine and the posterior. `Fit` and `fit` are their faces."""
+"""Prediction, checks, comparison and approximations."""

@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bayeskit.assembly import assemble, data_to_run
+from bayeskit.cmdstan import methods
+from bayeskit.cmdstan.session import Start, open_session
 from bayeskit.data.check import StanData
-from bayeskit.engine import methods
-from bayeskit.engine.session import Start, open_session
 from bayeskit.errors import ModelError, OptionError, SamplingError
-from bayeskit.model import Model
+from bayeskit.language.program import Program
 from bayeskit.posterior.result import Result
 from bayeskit.progress import Progress
 from bayeskit.settings import Settings
-from bayeskit.workflow.assembly import assemble, data_to_run
 
 _METHODS = {
     "laplace": ("Laplace", methods.laplace),
@@ -62,7 +62,7 @@ class Mode:
 
 
 def run_method(
-    model: Model,
+    program: Program,
     data: StanData,
     settings: Settings,
     start: Start,
@@ -72,34 +72,34 @@ def run_method(
     if method not in _METHODS:
         raise OptionError(f"method is {method!r}, but must be one of {', '.join(_METHODS)}.")
     title, run = _METHODS[method]
-    data = _checked(model, data, settings)
-    with open_session(model.program, model.name, data.values, settings.seed, progress) as session:
+    data = _checked(program, data, settings)
+    with open_session(program, data.values, settings.seed, progress) as session:
         output = run(session, start, settings.draws, settings.parameters)
         result = assemble(
-            model, data, settings, session, output, algorithm=title, notes=session.doubts
+            data, settings, session, output, algorithm=title, notes=session.method_warnings
         )
-    drawn = (a for n, a in result.draws.arrays.items() if n in model.program.parameters)
+    drawn = (a for n, a in result.draws.arrays.items() if n in program.parameters)
     if not all(np.isfinite(array).all() for array in drawn):
         raise SamplingError(f"The {title} approximation broke down. Use bayeskit.fit.")
     return result
 
 
 def run_search(
-    model: Model,
+    program: Program,
     data: StanData,
     settings: Settings,
     start: Start,
     progress: Progress,
     jacobian: bool,
 ) -> Mode:
-    data = _checked(model, data, settings)
-    with open_session(model.program, model.name, data.values, settings.seed, progress) as session:
+    data = _checked(program, data, settings)
+    with open_session(program, data.values, settings.seed, progress) as session:
         output = methods.find_mode(session, start, jacobian=jacobian)
-        result = assemble(model, data, settings, session, output, algorithm="L-BFGS")
+        result = assemble(data, settings, session, output, algorithm="L-BFGS")
     return Mode(result, jacobian=jacobian)
 
 
-def _checked(model: Model, data: StanData, settings: Settings) -> StanData:
-    if not model.program.has_parameters(data.values):
-        raise ModelError(f"{model.name} has no parameters to estimate. Run it with bayeskit.fit.")
-    return data_to_run(model, data, settings)
+def _checked(program: Program, data: StanData, settings: Settings) -> StanData:
+    if not program.has_parameters(data.values):
+        raise ModelError(f"{program.name} has no parameters to estimate. Run it with bayeskit.fit.")
+    return data_to_run(program, data, settings)

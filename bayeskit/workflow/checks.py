@@ -8,19 +8,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bayeskit.cmdstan.methods import log_density
+from bayeskit.cmdstan.session import open_session
 from bayeskit.data.check import StanData
-from bayeskit.engine.methods import log_density
-from bayeskit.engine.session import open_session
 from bayeskit.errors import DataError, ModelError, OptionError, SamplingError, listing
-from bayeskit.model import Model
+from bayeskit.language.expressions import evaluate
+from bayeskit.language.program import PRIOR_SWITCH, REPLICATE, Program
+from bayeskit.nuts import retries
+from bayeskit.nuts.inference import run_nuts
 from bayeskit.posterior.diagnostics import diagnose
 from bayeskit.posterior.draws import Draws, Names
 from bayeskit.posterior.result import Result
-from bayeskit.program.expressions import evaluate
-from bayeskit.program.outline import PRIOR_SWITCH, REPLICATE
 from bayeskit.progress import Progress
 from bayeskit.settings import Settings
-from bayeskit.workflow.inference import run_nuts
 from bayeskit.workflow.quantities import (
     missing_piece,
     observed_like_replicates,
@@ -33,18 +33,18 @@ if TYPE_CHECKING:
 _FLAT = "A flat prior cannot be sampled: give every parameter a proper prior, or finite bounds."
 
 
-def _without_likelihood(model: Model, data: StanData) -> StanData:
-    if PRIOR_SWITCH not in model.program.data:
-        raise missing_piece(model, PRIOR_SWITCH, "Sampling the prior")
+def _without_likelihood(program: Program, data: StanData) -> StanData:
+    if PRIOR_SWITCH not in program.data:
+        raise missing_piece(program, PRIOR_SWITCH, "Sampling the prior")
     return replace(data, values=data.values | {PRIOR_SWITCH: np.asarray(1)})
 
 
-def run_prior(model: Model, data: StanData, settings: Settings, progress: Progress) -> Result:
+def run_prior(program: Program, data: StanData, settings: Settings, progress: Progress) -> Result:
     # A prior is cheap to sample and often has long tails, so small steps are worth it.
     settings = replace(settings, adapt_delta=settings.adapt_delta or 0.99)
     try:
-        data = _without_likelihood(model, data)
-        result = run_nuts(model, data, settings, [{}] * settings.chains, progress)
+        data = _without_likelihood(program, data)
+        result = run_nuts(program, data, settings, [{}] * settings.chains, progress)
     except DataError as error:  # the data passed their check, so the program refused the switch
         raise ModelError(str(error).removeprefix("Stan refused the data: ")) from None
     except SamplingError as error:
@@ -55,54 +55,53 @@ def run_prior(model: Model, data: StanData, settings: Settings, progress: Progre
     adrift = table.index[(table["Rhat"] > 1.2) | (table["n_eff"] < 10 * settings.chains)]
     if len(adrift) and result.draws.shape[1] >= 500:
         raise ModelError(f"The prior draws of {listing(adrift)} never settle. {_FLAT}")
-    if diagnose(result).problems.keys() & {"rhat", "bulk_ess", "tail_ess"}:
-        thinned = replace(settings, thin=10 * settings.thin)
-        return run_nuts(model, data, thinned, [{}] * settings.chains, progress)
+    if changes := retries.changes_for_prior(settings, diagnose(result)):
+        return run_nuts(
+            program, data, replace(settings, **changes), [{}] * settings.chains, progress
+        )
     return result
 
 
-def prior_of(model: Model, result: Result, progress: Progress) -> Result:
-    return run_prior(model, result.data, Settings(seed=result.settings.seed), progress)
+def prior_of(result: Result, progress: Progress) -> Result:
+    return run_prior(result.program, result.data, Settings(seed=result.settings.seed), progress)
 
 
-def plot_update(
-    model: Model, result: Result, parameters: Names, prior: Callable[[], Result]
-) -> "Figure":
+def plot_update(result: Result, parameters: Names, prior: Callable[[], Result]) -> "Figure":
     """Exact curves for a program's only parameter; else densities of prior and posterior draws."""
-    from bayeskit.curves import plot_curves
-    from bayeskit.posterior.check_plots import plot_prior_and_posterior
-    from bayeskit.posterior.plots import MAX_PANELS, choose
+    from bayeskit.display.check_plots import plot_prior_and_posterior
+    from bayeskit.display.curves import plot_curves
+    from bayeskit.display.plots import MAX_PANELS, choose
 
     columns = result.record.parameter_columns
-    is_single = len(columns) == 1 and columns[0] in model.program.parameters
+    is_single = len(columns) == 1 and columns[0] in result.program.parameters
     scalars, heading = choose(
         result, columns if is_single and parameters is None else parameters, MAX_PANELS
     )
     if is_single and scalars.names == columns:
         return plot_curves(
-            *_exact_curves(model, result), xlabel=columns[0], ylabel="Density, of area 1 as drawn"
+            *_exact_curves(result), xlabel=columns[0], ylabel="Density, of area 1 as drawn"
         )
     return plot_prior_and_posterior(prior().draws.select(scalars.names), scalars, heading)
 
 
-def with_replicates(model: Model, result: Result) -> Result:
-    if not (names := model.program.replicated):
-        raise missing_piece(model, f"y{REPLICATE}", "A predictive check")
-    return with_variables(model, result, [name + REPLICATE for name in names])
+def with_replicates(result: Result) -> Result:
+    if not (names := result.program.replicated):
+        raise missing_piece(result.program, f"y{REPLICATE}", "A predictive check")
+    return with_variables(result, [name + REPLICATE for name in names])
 
 
-def plot_predictive(model: Model, result: Result) -> "Figure":
-    from bayeskit.posterior.check_plots import Outcome, plot_replicates
+def plot_predictive(result: Result) -> "Figure":
+    from bayeskit.display.check_plots import Outcome, plot_replicates
 
-    observed = observed_like_replicates(model, result)
-    if unlike := [name for name in model.program.replicated if name not in observed]:
+    observed = observed_like_replicates(result)
+    if unlike := [name for name in result.program.replicated if name not in observed]:
         raise ModelError(f"{unlike[0]}{REPLICATE} must have the shape of {unlike[0]}.")
     outcomes = [
         Outcome(
             result.data.column_of(name),
             values,
             result.draws.pooled(name + REPLICATE),
-            result.data.labels.get(model.program.data[name].indexes or "", []),
+            result.data.labels.get(result.program.data[name].indexes or "", []),
         )
         for name, values in observed.items()
     ]
@@ -110,10 +109,10 @@ def plot_predictive(model: Model, result: Result) -> "Figure":
     return plot_replicates(outcomes, kind, result.record)
 
 
-def _exact_curves(model: Model, result: Result) -> tuple[NDArray[Any], dict[str, NDArray[Any]]]:
+def _exact_curves(result: Result) -> tuple[NDArray[Any], dict[str, NDArray[Any]]]:
     """Prior, likelihood and posterior of a program's only parameter, by Stan on a grid."""
     [name] = result.record.parameter_columns
-    variable, values = model.program.parameters[name], result.draws.pooled(name)
+    variable, values = result.program.parameters[name], result.draws.pooled(name)
     lower, upper = (
         evaluate(bound, result.data.values) for bound in (variable.lower, variable.upper)
     )
@@ -124,9 +123,9 @@ def _exact_curves(model: Model, result: Result) -> tuple[NDArray[Any], dict[str,
     start, stop = np.clip([start, stop], lower, upper)
     grid = np.linspace(start, stop, 402)[1:-1]
     logs = []
-    for data in (_without_likelihood(model, result.data), result.data):
+    for data in (_without_likelihood(result.program, result.data), result.data):
         seed = result.settings.seed
-        with open_session(model.program, model.name, data.values, seed, Progress(None)) as session:
+        with open_session(result.program, data.values, seed, Progress(None)) as session:
             logs.append(log_density(session, [name], grid[:, None])[:, 0])
     prior, posterior = logs
     curves = {}
@@ -140,21 +139,21 @@ def _exact_curves(model: Model, result: Result) -> tuple[NDArray[Any], dict[str,
     return grid, curves
 
 
-def sensitivity(model: Model, result: Result, parameters: Names) -> pd.DataFrame:
+def sensitivity(result: Result, parameters: Names) -> pd.DataFrame:
     """Power-scaling sensitivity (Kallioinen, Paananen, Bürkner and Vehtari, 2024), by ArviZ."""
     import arviz_stats
 
     from bayeskit.posterior.tree import to_tree
 
     purpose = "Power-scaling sensitivity"
-    if "lprior" not in model.program.outputs:
-        raise missing_piece(model, "lprior", purpose)
+    if "lprior" not in result.program.outputs:
+        raise missing_piece(result.program, "lprior", purpose)
     if result.record.is_approximate:
         raise OptionError(f"{purpose} needs draws of the posterior itself. Use bayeskit.fit.")
-    result = with_variables(model, result, ["lprior"])
+    result = with_variables(result, ["lprior"])
     draws = result.draws
     chosen = (
-        [n for n in model.program.parameters if draws.members(n)]
+        [n for n in result.program.parameters if draws.members(n)]
         if parameters is None
         else parameters
     )

@@ -5,18 +5,18 @@ from collections.abc import Mapping
 from dataclasses import replace
 from inspect import signature
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from bayeskit.errors import DataError, ModelError, SamplingWarning, listing
-from bayeskit.model import Model
+from bayeskit.language.scoring import scoring
+from bayeskit.posterior.deviance import Dic, deviance, dic_of
 from bayeskit.posterior.draws import Draws
 from bayeskit.posterior.result import Result
 from bayeskit.posterior.statistics import describe
-from bayeskit.program.scoring import scoring
 from bayeskit.workflow.quantities import (
     dropped_parameters,
     missing_piece,
@@ -25,45 +25,26 @@ from bayeskit.workflow.quantities import (
 )
 
 
-class Dic(NamedTuple):
-    """The deviance information criterion: `dic` is `mean_deviance` plus `pd`."""
-
-    mean_deviance: float
-    pd: float
-    dic: float
-
-
-def has_log_lik(model: Model, result: Result) -> bool:
+def has_log_lik(result: Result) -> bool:
     """Whether it is stored, or can be computed from what is."""
-    computable = "log_lik" in model.program.generated and not dropped_parameters(result)
+    computable = "log_lik" in result.program.generated and not dropped_parameters(result)
     return not result.is_prior and ("log_lik" in result.draws.arrays or computable)
 
 
-def with_log_lik(model: Model, result: Result, purpose: str) -> Result:
+def with_log_lik(result: Result, purpose: str) -> Result:
     if result.is_prior:
         raise ModelError(f"{purpose} needs draws of the posterior, and these are of the prior.")
-    if "log_lik" not in {*result.draws.arrays, *model.program.outputs}:
-        raise missing_piece(model, "log_lik", purpose)
-    return with_variables(model, result, ["log_lik"])
+    if "log_lik" not in {*result.draws.arrays, *result.program.outputs}:
+        raise missing_piece(result.program, "log_lik", purpose)
+    return with_variables(result, ["log_lik"])
 
 
-def deviance(result: Result) -> NDArray[np.float64]:
-    """Minus twice the log likelihood of each draw."""
-    log_lik = result.draws.arrays["log_lik"]
-    return np.asarray(-2 * log_lik.sum(axis=tuple(range(2, log_lik.ndim))))
-
-
-def dic_of(deviances: NDArray[np.float64]) -> Dic:
-    mean, penalty = float(deviances.mean()), float(deviances.var(ddof=1) / 2)
-    return Dic(mean, penalty, mean + penalty)
-
-
-def dic(model: Model, result: Result, *, plug_in: bool) -> Dic:
+def dic(result: Result, *, plug_in: bool) -> Dic:
     mean, penalty, _ = dic_of(deviance(result))
     if plug_in:
         arrays = {n: a for n, a in result.draws.arrays.items() if n != "log_lik"}
         means = Draws({n: a.mean(axis=(0, 1), keepdims=True) for n, a in arrays.items()})
-        at_mean = with_variables(model, replace(result, draws=means), ["log_lik"])
+        at_mean = with_variables(replace(result, draws=means), ["log_lik"])
         penalty = mean - deviance(at_mean).item()
     return Dic(mean, penalty, mean + penalty)
 
@@ -103,16 +84,15 @@ def loo(result: Result) -> Any:
     return estimate
 
 
-def check_same_observations(fits: Mapping[str, tuple[Model, Result]]) -> None:
+def check_same_observations(fits: Mapping[str, Result]) -> None:
     """Pointwise scores compare only if they are of the same observations, in the same order."""
-    scored = {name: scoring(model.program) for name, (model, _) in fits.items()}
+    scored = {name: scoring(result.program) for name, result in fits.items()}
 
     def values(name: str, variables: list[str]) -> NDArray[Any]:
-        model, result = fits[name]
-        return np.concatenate([np.ravel(observations(model, result.data, v)) for v in variables])
+        return np.concatenate([np.ravel(observations(fits[name], v)) for v in variables])
 
     for a, b in combinations(fits, 2):
-        sizes = [fits[name][1].draws.size("log_lik") for name in (a, b)]
+        sizes = [fits[name].draws.size("log_lik") for name in (a, b)]
         if sizes[0] != sizes[1]:
             raise DataError(
                 f"{a} was fitted to {sizes[0]:,} observations and {b} to {sizes[1]:,}. Fit both to "

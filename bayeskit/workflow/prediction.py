@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bayeskit.bundled.entries import entry_of
+from bayeskit.cmdstan.json_input import to_json
 from bayeskit.data.check import StanData
 from bayeskit.data.inputs import Data, find_column
 from bayeskit.data.new_data import merge_with_fitted, rename_for_prediction
-from bayeskit.engine.files import to_json
 from bayeskit.errors import DataError, ModelError, OptionError, listing, suggestion
-from bayeskit.model import Model
+from bayeskit.language.program import LOG_DENSITIES, NEW, Program
+from bayeskit.language.scoring import scoring
 from bayeskit.posterior.draws import Draws
 from bayeskit.posterior.result import Result
-from bayeskit.program.outline import LOG_DENSITIES, NEW, Program
-from bayeskit.program.scoring import scoring
 from bayeskit.settings import tails
 from bayeskit.workflow.quantities import regenerate
 
@@ -79,7 +79,7 @@ class Prediction:
         all that are not real. Cases that differ in anything else are not joined. `observed` adds
         points: a table with those columns and one named `ylabel`, by default the fit's outcome.
         """
-        from bayeskit.posterior.prediction_plot import plot_bands
+        from bayeskit.display.prediction_plot import plot_bands
 
         table = self.summary(prob).reset_index(drop=True)
         if len(table.columns) > 6:  # among other inputs, the outcome is a placeholder
@@ -110,14 +110,16 @@ def _column(table: pd.DataFrame, name: str, title: str) -> str:
     return str(key)
 
 
-def predict(model: Model, result: Result, new_data: Any) -> Prediction:
-    program, fitted = model.program, result.data
+def predict(result: Result, new_data: Any) -> Prediction:
+    program, fitted = result.program, result.data
     if not program.generated:
         raise ModelError(
-            f"{model.name} has no generated quantities to predict with. Declare the new cases as "
+            f"{program.name} has no generated quantities to predict with. Declare the new cases as "
             "data (int N_new; vector[N_new] x_new;), use them in generated quantities, and refit."
         )
-    new = model.entry.reshape_new(rename_for_prediction(program, fitted, Data(new_data)), fitted)
+    new = entry_of(program).reshape_new(
+        rename_for_prediction(program, fitted, Data(new_data)), fitted
+    )
     try:
         data = merge_with_fitted(program, fitted, new)
     except DataError as error:
@@ -130,7 +132,7 @@ def predict(model: Model, result: Result, new_data: Any) -> Prediction:
     given = [name for name in program.data if name in {*new.values, *new.columns}]
     if not given:
         raise DataError(
-            f"The new data hold nothing that {model.name} takes. It predicts from "
+            f"The new data hold nothing that {program.name} takes. It predicts from "
             f"{listing(program.prediction_inputs or program.data)}."
         )
     for name in given:
@@ -144,7 +146,7 @@ def predict(model: Model, result: Result, new_data: Any) -> Prediction:
     generated = {name: v for name, v in program.generated.items() if name not in LOG_DENSITIES}
     keep = [name for name, variable in generated.items() if inputs.keys() & variable.dims[:1]]
     keep = keep or [name for name in generated if name not in program.for_checks]
-    draws = regenerate(model, result, data, keep or program.generated)
+    draws = regenerate(result, data, keep or program.generated)
     if not draws.arrays:
         raise DataError("The new data have no rows, so there is nothing to predict.")
     outcome = [*scoring(program).outcomes, "y"][0]

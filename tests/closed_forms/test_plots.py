@@ -9,7 +9,7 @@ from pytest import approx
 from bayeskit.closed_forms.conjugate import gamma_exponential
 from bayeskit.closed_forms.empirical_bayes import empirical_bayes_means, empirical_bayes_rates
 from bayeskit.closed_forms.probability import JointTable
-from bayeskit.curves import plot_curves
+from bayeskit.display.curves import plot_curves
 
 
 @pytest.fixture(autouse=True)

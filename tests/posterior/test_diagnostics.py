@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from bayeskit import Model
 from bayeskit.data.check import StanData
 from bayeskit.posterior.diagnostics import diagnose
 from bayeskit.posterior.draws import Draws
@@ -25,7 +26,9 @@ def verdict(spoil, draws=1000):
     }
     spoil(arrays | sampler)
     record = Record(model="m", algorithm=NUTS, date="")
-    return diagnose(Result(Draws(arrays), sampler, StanData(), Settings(), record))
+    return diagnose(
+        Result(Model(code="").program, Draws(arrays), sampler, StanData(), Settings(), record)
+    )
 
 
 def put(name, index, value):

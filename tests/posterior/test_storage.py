@@ -9,7 +9,7 @@ import xarray as xr
 from support import python
 
 import bayeskit as bk
-from bayeskit.engine.files import to_json
+from bayeskit.cmdstan.json_input import to_json
 from bayeskit.posterior.storage import FORMAT
 
 RATE = {"k": 5, "n": 10}

@@ -4,7 +4,7 @@ from scipy import stats
 from support import ERRORS, radon_tables
 
 import bayeskit as bk
-from bayeskit.program.scoring import scoring
+from bayeskit.language.scoring import scoring
 
 TIMES = np.random.default_rng(1).exponential(3, 40)
 

@@ -1,0 +1,263 @@
+"""One entry for each file in stan_models/."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from math import inf
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bayeskit.bundled import datasets, growth_tables
+from bayeskit.data.check import StanData
+from bayeskit.data.inputs import Data
+from bayeskit.errors import DataError
+from bayeskit.language.program import Program
+
+Values = Mapping[str, Any]
+
+_PACKAGE = Path(__file__).parents[1]
+_IS_WHEEL = (_PACKAGE / "stan_models").is_dir()
+FOLDER = (_PACKAGE if _IS_WHEEL else _PACKAGE.parent) / "stan_models"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What bayeskit knows about a program beyond its text. A user's program has an empty entry.
+
+    A default is a value or a function of the data declared before it. Defaults must be weak in
+    any units; a prior that depends on units belongs in the example.
+    """
+
+    example: Callable[[], Values] = dict
+    defaults: Values = field(default_factory=dict)
+    priors: Callable[[Values], list[str]] = lambda values: []
+    adapt_delta: float | None = None
+    # The iterations of a standard warm-up, where that takes less time than a pilot's processes.
+    warmup: int | None = None
+    # Picks the cells of a matrix that log_lik and the replicates stand for, if not all.
+    observed_mask: str | None = None
+    # Bring the user's data, and new data for a prediction, into the program's form.
+    reshape: Callable[[Data], Data] = lambda data: data
+    reshape_new: Callable[[Data, StanData], Data] = lambda new, fitted: new
+
+
+def _spread(values: Any) -> float:
+    """The standard deviation or, for constants, another scale in the same units."""
+    values = np.asarray(values)
+    return float((values.std() if np.ptp(values) else np.abs(values).max()) or 1)
+
+
+def _weights(values: Values) -> Any:
+    if not values["observed"].any():
+        raise DataError("observed is 0 everywhere, so there are no weights to fit.")
+    return values["y"][values["observed"] == 1]
+
+
+def _slope_scale(values: Values) -> float:
+    return _spread(_weights(values)) / _spread(values["x"])
+
+
+def _intercept_sd(values: Values) -> float:
+    """Wide enough for any slopes that their prior allows, however far X is from 0."""
+    return float(np.linalg.norm([10 * _spread(values["y"]), *values["X"].mean(0) * values["b_sd"]]))
+
+
+def _concentration(values: Values) -> float:
+    """The rarer the outcome, the more trials a population is worth."""
+    rate = (values["k"].sum() + 1) / (values["n"].sum() + 2)
+    return float(5 / min(rate, 1 - rate))
+
+
+def _prior(name: str, family: str, *arguments: Any) -> str:
+    if np.isinf(arguments[-1]).all():
+        return f"{name} ~ flat"
+    texts = [np.array2string(np.asarray(argument, float), **_SHORT) for argument in arguments]
+    return f"{name} ~ {family}({', '.join(texts)})"
+
+
+_SHORT: dict[str, Any] = {
+    "formatter": {"float": "{:.4g}".format},
+    "threshold": 6,
+    "separator": ", ",
+}
+
+
+def _within(low: float, high: float) -> str:
+    return "" if np.isinf([low, high]).all() else f" between {low:g} and {high:g}"
+
+
+def _beta(name: str) -> Callable[[Values], list[str]]:
+    return lambda v: [_prior(name, "beta", v["prior_a"], v["prior_b"])]
+
+
+def _rat_priors(v: Values) -> list[str]:
+    means = [
+        _prior("mu_alpha", "normal", v["mu_alpha_mean"], v["mu_alpha_sd"]),
+        _prior("mu_beta", "normal", 0, v["mu_beta_sd"]),
+    ]
+    if v["variance_shape"]:
+        return [
+            *means,
+            _prior("each sigmasq", "inv_gamma", v["variance_shape"], v["variance_scale"]),
+        ]
+    return [
+        *means,
+        _prior("sigma_y, sigma_alpha", "half-normal", v["weight_sd_scale"]),
+        _prior("sigma_beta", "half-normal", v["slope_sd_scale"]),
+    ]
+
+
+_NO_NEW_DATA = {"N_new": 0}
+_UNIFORM = {"prior_a": 1, "prior_b": 1}
+
+ENTRIES = {
+    "exponential": Entry(
+        example=lambda: {
+            "n": 14,
+            "y": datasets.WAITING_TIMES,
+            "prior_shape": 0.1,
+            "prior_rate": 0.5,
+        },
+        defaults={"prior_shape": 0.1, "prior_rate": lambda v: v["prior_shape"] * v["y"].mean()},
+        priors=lambda v: [_prior("rate", "gamma", v["prior_shape"], v["prior_rate"])],
+        warmup=250,
+    ),
+    "exponential_uniform": Entry(
+        example=lambda: {"n": 14, "y": datasets.WAITING_TIMES, "mean_min": 1, "mean_max": 10},
+        priors=lambda v: [_prior("mean_time", "uniform", v["mean_min"], v["mean_max"])],
+        warmup=250,
+    ),
+    "rate": Entry(
+        example=lambda: {"k": 5, "n": 10, **_UNIFORM},
+        defaults=_UNIFORM,
+        priors=_beta("theta"),
+        warmup=250,
+    ),
+    "rate_difference": Entry(
+        example=lambda: {"k1": 5, "n1": 10, "k2": 7, "n2": 10, **_UNIFORM},
+        defaults=_UNIFORM,
+        priors=_beta("theta1, theta2"),
+        warmup=250,
+    ),
+    "common_rate": Entry(
+        example=lambda: {"k": [5, 7], "n": [10, 10], **_UNIFORM},
+        defaults=_UNIFORM,
+        priors=_beta("theta"),
+        warmup=250,
+    ),
+    "schools": Entry(
+        example=lambda: datasets.SCHOOLS,
+        defaults={"mu_sd": inf, "tau_sd": inf},
+        priors=lambda v: [
+            _prior("mu", "normal", 0, v["mu_sd"]),
+            _prior("tau", "half-normal", v["tau_sd"]),
+        ],
+        adapt_delta=0.99,
+    ),
+    "rats": Entry(
+        example=lambda: {
+            "N": 30,
+            "T": 5,
+            "x": datasets.RAT_DAYS,
+            "y": datasets.RAT_WEIGHTS,
+            "xbar": 22,
+            "mu_alpha_mean": 0,
+            "mu_alpha_sd": 100,
+            "mu_beta_sd": 100,
+            "variance_shape": 0.001,
+            "variance_scale": 0.001,
+        },
+        defaults={
+            **_NO_NEW_DATA,
+            "observed": lambda v: np.ones_like(v["y"]),
+            "xbar": lambda v: np.median(v["x"]),
+            "mu_alpha_mean": lambda v: _weights(v).mean(),
+            "mu_alpha_sd": lambda v: (
+                10 * _slope_scale(v) * np.hypot(_spread(v["x"]), v["xbar"] - v["x"].mean())
+            ),
+            "mu_beta_sd": lambda v: 10 * _slope_scale(v),
+            "variance_shape": 0,
+            "variance_scale": 0,
+            "weight_sd_scale": lambda v: 2.5 * _spread(_weights(v)),
+            "slope_sd_scale": lambda v: 2.5 * _slope_scale(v),
+        },
+        priors=_rat_priors,
+        observed_mask="observed",
+        reshape=growth_tables.from_table,
+        reshape_new=growth_tables.for_every_animal,
+    ),
+    "regression": Entry(
+        example=lambda: {
+            "y": [row[2] for row in datasets.REGRESSION_ROWS],
+            "X": [row[:2] for row in datasets.REGRESSION_ROWS],
+            "b_sd": [100, 100],
+            "intercept_mean": 0,
+            "intercept_sd": 100,
+            "sigma_max": 3,
+            "sigma_sd": inf,
+        },
+        defaults={
+            **_NO_NEW_DATA,
+            "b_sd": lambda v: [10 * _spread(v["y"]) / _spread(column) for column in v["X"].T],
+            "intercept_mean": lambda v: v["y"].mean(),
+            "intercept_sd": _intercept_sd,
+            "sigma_max": inf,
+            "sigma_sd": lambda v: 2.5 * _spread(v["y"]),
+        },
+        priors=lambda v: [
+            _prior("intercept", "normal", v["intercept_mean"], v["intercept_sd"]),
+            _prior("b", "normal", 0, v["b_sd"]),
+            _prior("sigma", "half-normal", v["sigma_sd"])
+            + (_within(0, v["sigma_max"]) if v["sigma_max"] < inf else ""),
+        ],
+    ),
+    "line": Entry(
+        example=lambda: {"x": list(range(10)), "y": datasets.LINE_Y, "sigma": 1.5},
+        defaults={**_NO_NEW_DATA, "slope_min": -inf, "slope_max": inf, "a_sd": inf, "b_sd": inf},
+        priors=lambda v: [
+            _prior("a", "normal", 0, v["a_sd"]) + _within(v["slope_min"], v["slope_max"]),
+            _prior("b", "normal", 0, v["b_sd"]),
+        ],
+        adapt_delta=0.9,
+        warmup=1000,
+    ),
+    "grouped_rates": Entry(
+        example=datasets.simulated_speakers,
+        defaults={
+            **_NO_NEW_DATA,
+            **_UNIFORM,
+            "concentration_median": _concentration,
+            "log_concentration_sd": 2,
+        },
+        priors=lambda v: [
+            *_beta("mu")(v),
+            _prior(
+                "concentration",
+                "lognormal",
+                np.log(v["concentration_median"]),
+                v["log_concentration_sd"],
+            ),
+        ],
+    ),
+    "grouped_means": Entry(
+        example=datasets.simulated_vowels,
+        defaults={
+            **_NO_NEW_DATA,
+            "mu_mean": lambda v: v["y"].mean(),
+            "mu_sd": lambda v: 10 * _spread(v["y"]),
+            "tau_sd": lambda v: 2.5 * _spread(v["y"]),
+            "sigma_sd": lambda v: 2.5 * _spread(v["y"]),
+        },
+        priors=lambda v: [
+            _prior("mu", "normal", v["mu_mean"], v["mu_sd"]),
+            _prior("tau", "half-normal", v["tau_sd"]),
+            _prior("sigma", "half-normal", v["sigma_sd"]),
+        ],
+        adapt_delta=0.9,
+    ),
+}
+
+
+def entry_of(program: Program) -> Entry:
+    return ENTRIES.get(program.name, Entry()) if program.bundled else Entry()

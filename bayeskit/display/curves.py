@@ -1,0 +1,52 @@
+"""Named curves on one axis."""
+
+from collections.abc import Mapping
+from itertools import cycle
+
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+
+from bayeskit.display.figures import COLORS, YELLOW, literal, panels
+
+# Five styles against seven colours: a pairing repeats only after 35 curves.
+_STYLES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
+_COLORS = [color for color in COLORS if color != YELLOW]  # a thin yellow line fades on white
+
+
+def plot_curves(
+    x: ArrayLike, curves: Mapping[str, ArrayLike], *, xlabel: str, ylabel: str = "Density"
+) -> Figure:
+    """Draw named curves on one axis, told apart by both colour and line style.
+
+    Parameters
+    ----------
+    x
+        The grid that all curves share.
+    curves
+        Each curve's name in the legend, and its height at every `x`.
+    xlabel, ylabel
+        Axis labels.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The legend stands above the axis, where it cannot cover a curve.
+    """
+    figure, (axis,) = panels()
+    lines = [
+        axis.plot(x, heights, color=color, linestyle=style, linewidth=1.8, label=literal(name))[0]
+        for (name, heights), color, style in zip(curves.items(), cycle(_COLORS), cycle(_STYLES))
+    ]
+    axis.set(xlabel=literal(xlabel), ylabel=literal(ylabel))
+    axis.margins(x=0)
+    if axis.dataLim.ymin >= 0:
+        axis.set_ylim(bottom=0)
+    axis.legend(
+        handles=lines,
+        loc="lower center",
+        bbox_to_anchor=(0.5, 1),
+        ncols=2 if len(lines) == 4 else 3,
+        frameon=False,
+        handlelength=2.6,
+    )
+    return figure

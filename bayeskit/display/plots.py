@@ -1,0 +1,156 @@
+"""Figures of the draws."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from numpy.typing import NDArray
+
+from bayeskit.display.figures import BLUE, COLORS, RED, literal, panels
+from bayeskit.errors import OptionError
+from bayeskit.posterior.draws import Draws, Names, Scalars
+from bayeskit.posterior.result import Result
+from bayeskit.posterior.summary import density, is_discrete
+
+MAX_PANELS = 12
+MAX_INTERVALS = 40
+_MOST_ASKED_FOR = 200
+
+
+def choose(result: Result, parameters: Names, most: int) -> tuple[Scalars, str]:
+    """What to draw, and a heading for what a reader must know about it."""
+    notes = [result.caveat] if result.caveat else []
+    if parameters is None:
+        parameters, total = _first_of_each(result.draws, result.plotted, most)
+        if total > most:
+            notes.append(f"{len(parameters)} of {total:,} quantities; choose with parameters=[...]")
+    scalars = result.draws.select(parameters)
+    if not 0 < len(scalars.names) <= _MOST_ASKED_FOR:
+        raise OptionError(
+            f"A figure holds 1 to {_MOST_ASKED_FOR} quantities, not {len(scalars.names):,}. Name "
+            "some, such as parameters=['theta[1]', 'theta[2]']."
+        )
+    return scalars, "; ".join(notes)
+
+
+def _first_of_each(draws: Draws, variables: list[str], most: int) -> tuple[list[str], int]:
+    """Take from the variables in turn, so that a long one does not push the others out."""
+    names = [draws.names(variable) for variable in variables]
+    turns = sorted((n, v) for v, own in enumerate(names) for n in range(min(len(own), most)))
+    return [names[v][n] for n, v in sorted(turns[:most], key=lambda t: t[1])], sum(map(len, names))
+
+
+def finish(figure: Figure, heading: str, legend: Sequence[Artist]) -> Figure:
+    if heading:
+        figure.suptitle(heading, fontsize="medium")
+    if legend:
+        columns = min(len(legend), 4 if figure.get_figwidth() < 8 else 6)
+        figure.legend(handles=legend, loc="outside lower center", ncols=columns, frameon=False)
+    return figure
+
+
+def _chain_legend(scalars: Scalars) -> list[Line2D]:
+    chains = len(scalars.values)
+    keys = [Line2D([], [], color=color, label=f"chain {n}") for n, color in enumerate(COLORS, 1)]
+    return keys[:chains] if 1 < chains <= len(keys) else []
+
+
+def _grid(scalars: Scalars, draw: Callable[[Axes, str, NDArray[Any]], None]) -> Figure:
+    return grid_of(scalars.names, lambda axis, name, at: draw(axis, name, scalars.values[..., at]))
+
+
+def grid_of(names: list[str], draw: Callable[[Axes, str, int], None], **options: Any) -> Figure:
+    """A panel for each name. `draw` gets its axes, its name as safe text, and its position."""
+    count = len(names)
+    columns = 2 if count == 4 else 4 if count in (7, 8, 10, 11, 12) else min(count, 3)
+    rows = math.ceil(count / columns)
+    size = (6.4, 3.8) if count == 1 else (3.1 * columns, 2.1 * rows + 1.3)
+    figure, axes = panels(rows, columns, size=size, **options)
+    for position, name in enumerate(names):
+        draw(axes[position], literal(name), position)
+    for unused in axes[count:]:
+        unused.remove()
+    return figure
+
+
+def _draw_trace(axis: Axes, name: str, values: NDArray[Any]) -> None:
+    length = values.shape[1]
+    width = np.clip(1000 / length, 0.1, 0.5)  # or the last of some long chains would hide the rest
+    axis.plot(np.arange(1, length + 1), values.T, linewidth=width, alpha=0.75)
+    axis.set(xlabel="Draw", ylabel=name)
+    axis.margins(x=0)
+    axis.locator_params(axis="x", nbins=4)
+
+
+def _draw_density(axis: Axes, name: str, values: NDArray[Any]) -> None:
+    values = values.ravel()
+    if is_discrete(values):
+        levels, counts = np.unique(values[np.isfinite(values)], return_counts=True)
+        axis.vlines(levels, 0, counts / len(values), color=BLUE, linewidth=3)
+        axis.set(xlabel=name, ylabel="Probability")
+        axis.locator_params(axis="x", integer=True)
+    else:
+        grid, height = density(values)
+        axis.fill_between(grid, height, color=BLUE, alpha=0.2, linewidth=0)
+        axis.plot(grid, height, color=BLUE)
+        axis.set(xlabel=name, ylabel="Density")
+    axis.set_ylim(bottom=0)
+    axis.locator_params(axis="x", nbins=5)
+
+
+def plot_trace(result: Result, parameters: Names) -> Figure:
+    scalars, heading = choose(result, parameters, MAX_PANELS)
+    return finish(_grid(scalars, _draw_trace), heading, _chain_legend(scalars))
+
+
+def plot_density(result: Result, parameters: Names) -> Figure:
+    scalars, heading = choose(result, parameters, MAX_PANELS)
+    return finish(_grid(scalars, _draw_density), heading, [])
+
+
+def plot_histogram(result: Result, parameters: Names, bins: int) -> Figure:
+    def draw(axis: Axes, name: str, values: NDArray[Any]) -> None:
+        if is_discrete(values):
+            _draw_density(axis, name, values)
+        else:
+            axis.hist(values[np.isfinite(values)], bins, density=True, histtype="step", lw=1.3)
+            axis.set(xlabel=name, ylabel="Posterior density")
+
+    scalars, heading = choose(result, parameters, MAX_PANELS)
+    return finish(_grid(scalars, draw), heading, [])
+
+
+def plot_trace_density(result: Result, parameters: Names) -> Figure:
+    scalars, heading = choose(result, parameters, MAX_PANELS // 2)
+    rows = len(scalars.names)
+    figure, axes = panels(rows, 2, size=(9, 2 * rows + 1.2), width_ratios=[3, 2])
+    for position, name in enumerate(scalars.names):
+        _draw_trace(axes[2 * position], literal(name), scalars.values[..., position])
+        _draw_density(axes[2 * position + 1], literal(name), scalars.values[..., position])
+    return finish(figure, heading, _chain_legend(scalars))
+
+
+def plot_intervals(result: Result, parameters: Names) -> Figure:
+    (names, values), heading = choose(result, parameters, MAX_INTERVALS)
+    pooled = values.reshape(-1, len(names))
+    rows = np.arange(len(names))
+    figure, [axis] = panels(size=(6.4, 0.24 * len(names) + 1.5))
+    keys = []
+    for ends, style in (
+        ((0.025, 0.975), {"color": "black", "linewidth": 1.2, "label": "95% interval"}),
+        ((0.1, 0.9), {"color": RED, "linewidth": 4, "label": "80% interval"}),
+    ):
+        options: dict[str, Any] = style
+        axis.hlines(rows, *np.quantile(pooled, ends, axis=0), **options)
+        keys.append(Line2D([], [], **options))
+    keys += axis.plot(pooled.mean(axis=0), rows, "o", color="black", markersize=5, label="mean")
+    axis.set_yticks(rows, map(literal, names))
+    axis.set(xlabel="Value", ylim=(len(names) - 0.4, -0.6))
+    axis.grid(axis="x", color="0.9")
+    axis.set_axisbelow(True)
+    return finish(figure, heading, keys)

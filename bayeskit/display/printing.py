@@ -1,0 +1,61 @@
+"""Choose the rows and columns of each printed layout."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from bayeskit.display import layouts
+from bayeskit.errors import OptionError
+from bayeskit.posterior.deviance import deviance, dic_of
+from bayeskit.posterior.diagnostics import Diagnosis
+from bayeskit.posterior.draws import Draws, Names
+from bayeskit.posterior.result import Result
+from bayeskit.posterior.summary import PROBS, one_chain, statistics_table
+
+
+def summary_table(
+    result: Result, parameters: Names, probs: Sequence[float], by_chain: bool = False
+) -> pd.DataFrame:
+    draws, probs = result.draws, np.atleast_1d(probs).tolist()
+    if by_chain:
+        chains = range(1, draws.shape[0] + 1)
+        tables = {n: statistics_table(one_chain(draws, n), parameters, probs) for n in chains}
+        table = pd.concat(tables, names=["chain", "parameter"])
+    elif tuple(probs) == PROBS and draws.find(parameters) == draws.find(result.reported):
+        table = result.statistics
+    else:
+        table = statistics_table(draws, parameters, probs)
+    of_chains = ["se_mean", "n_eff", "Rhat"] if result.record.is_approximate else []
+    return table.drop(columns=["tail_eff", *of_chains])
+
+
+def page(
+    result: Result,
+    with_log_lik: Result,
+    verdict: Diagnosis,
+    style: str,
+    parameters: Names,
+    probs: Sequence[float],
+) -> layouts.Page:
+    if style not in ("stan", "jags", "coda"):
+        raise OptionError(f"style is {style!r}, but must be 'stan', 'jags' or 'coda'.")
+    if style != "stan" and result.record.is_approximate:
+        raise OptionError(f"The {style} layout describes chains, and an approximation has none.")
+    table = summary_table(result, result.reported if parameters is None else parameters, probs)
+    if style == "stan":
+        return layouts.stan_page(result, table, verdict, whole=True)
+    table = table.drop(index="lp__", errors="ignore") if parameters is None else table
+    if style == "coda":
+        return layouts.coda_page(result, table, verdict)
+    if "log_lik" not in with_log_lik.draws.arrays:
+        note = "No deviance, pD or DIC: they need log_lik, and dic() shows how to get it."
+        return layouts.jags_page(result, table, verdict, note)
+    deviances = deviance(with_log_lik)
+    row = statistics_table(Draws({"deviance": deviances}), None, probs)[table.columns]
+    _, penalty, criterion = dic_of(deviances)
+    note = (
+        f"DIC info (using the rule pD = var(deviance)/2)\npD = {penalty:.1f} and DIC = "
+        f"{criterion:.1f}\nDIC is the mean deviance plus pD; lower predicts better."
+    )
+    return layouts.jags_page(result, pd.concat([table, row]), verdict, note)

@@ -1,1 +1,0 @@
-"""Everything that touches CmdStan. Programs and checked data go in, arrays come out."""

@@ -1,0 +1,1 @@
+"""The pilot, the metric, the chains, and when a run is redone."""

@@ -1,1 +1,0 @@
-"""Stan text to tokens, declarations and a content hash, with no toolchain."""

@@ -1,0 +1,1 @@
+"""Find or install CmdStan, build programs with it, and cache the builds."""

@@ -1,0 +1,147 @@
+"""From a program to a cached executable."""
+
+import platform
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from pathlib import Path
+
+from bayeskit.errors import ModelError, ToolchainError
+from bayeskit.language.old_syntax import modernize
+from bayeskit.language.program import Program
+from bayeskit.language.source import Source, read_source
+from bayeskit.processes import Finished, Scratch
+from bayeskit.progress import Progress
+from bayeskit.toolchain import cache
+from bayeskit.toolchain.discovery import Recipe, Toolchain
+
+# None of these changes a result beyond rounding; tests/toolchain/test_build.py holds them to that.
+# There is no -march=native: CmdStan's prebuilt main.o fixes Eigen's alignment.
+_STANC_OPTIMISATION = ["--O1"]
+_FLAGS = ["-O3", "-w", "-fno-math-errno"] + ["-msse4.2"] * (platform.machine() == "x86_64")
+_CLANG_FLAGS = ["-mllvm", "-inline-threshold=1000"]  # or autodiff loops run a third slower
+_PRIMER = Path(__file__).with_name("primer.stan")
+
+
+@contextmanager
+def executable(
+    toolchain: Toolchain, program: Program, progress: Progress, *, threads: bool = False
+) -> Iterator[Path]:
+    """Yield the program's executable, which stays in the cache while the block runs."""
+    builder = _Builder(toolchain, threads, progress)
+    key = cache.key_of(program.source.digest, _STANC_OPTIMISATION, builder.key)
+    with cache.use(key, program.name, partial(builder.build_model, program)) as folder:
+        yield folder / "model"
+
+
+def precompile(toolchain: Toolchain, progress: Progress) -> None:
+    with Scratch() as scratch:
+        recipe = toolchain.recipe(scratch, threads=False)
+    with _Builder(toolchain, False, progress).shared(recipe):
+        pass
+
+
+def check_syntax(toolchain: Toolchain, source: Source) -> None:
+    with Scratch() as scratch:
+        _translate(toolchain, scratch, source, [])
+
+
+def _translate(toolchain: Toolchain, scratch: Scratch, source: Source, flags: list[str]) -> str:
+    """Write model.hpp in the scratch and return stanc's warnings."""
+    (scratch.folder / "model.stan").write_text(source.canonical, encoding="utf-8")
+    finished = scratch.run([toolchain.stanc, "--color=never", *flags, "model.stan"])
+    # The excerpt is of the canonical text, which the user has never seen.
+    message = re.sub(r" *-{20,}\n.*?-{20,}\n\n?", "", finished.output, flags=re.DOTALL).strip()
+    if not finished.status:
+        return source.relocate(message)
+    _check_space(finished)
+    place = source.locate(message)
+    headline, _, explanation = source.relocate(message).partition("\n")
+    parts = [headline, f"    {source.line(place).strip()[:500]}" if place else "", explanation]
+    if place and (modern := modernize(source.line(place))):
+        parts.append(f"This looks like Stan before 2.33. Today the line is:\n    {modern.strip()}")
+    raise ModelError("\n".join(filter(None, parts)))
+
+
+def _check_space(finished: Finished) -> None:
+    if found := re.search("No space left on device|Disk quota exceeded", finished.output):
+        raise OSError(found[0])
+
+
+class _Builder:
+    def __init__(self, toolchain: Toolchain, threads: bool, progress: Progress) -> None:
+        self._toolchain, self._threads, self._progress = toolchain, threads, progress
+        self.key = cache.key_of(toolchain.identity(), threads, _FLAGS, _CLANG_FLAGS)
+
+    def shared(self, recipe: Recipe) -> AbstractContextManager[Path]:
+        return cache.use(self.key, "Stan's headers", partial(self._build_shared, recipe))
+
+    def build_model(self, program: Program, scratch: Scratch, entry: Path) -> None:
+        source = program.source
+        if warnings := _translate(self._toolchain, scratch, source, []):
+            self._progress.say(warnings)
+        recipe = self._toolchain.recipe(scratch, threads=self._threads)
+        code, compiled = scratch.folder / "model.hpp", scratch.folder / "model.o"
+        with self.shared(recipe) as shared:
+            self._progress.say(f"Compiling {program.name}")
+            header: list[str | Path] = ["-include", shared / "header.hpp"]
+            if recipe.family == ["clang"]:
+                header = ["-include-pch", shared / "header.hpp.gch"]
+            fast = [*_optimised(recipe), *header]
+            # Each optimisation fails on some valid programs, so give them up one by one.
+            attempts: list[tuple[list[str], Sequence[str | Path]]]
+            attempts = [(_STANC_OPTIMISATION, fast), ([], fast), ([], [*recipe.compile, "-w"])]
+            for attempt, (stanc_flags, compiler) in enumerate(attempts, 1):
+                try:
+                    _translate(self._toolchain, scratch, source, stanc_flags + recipe.stanc)
+                    self._run(scratch, [*compiler, "-c", "-x", "c++", code, "-o", compiled])
+                    break
+                except (ModelError, ToolchainError):
+                    if attempt == len(attempts):
+                        raise
+            main = [shared / "main.o"] if (shared / "main.o").exists() else recipe.main
+            objects = [compiled, *main, *recipe.libraries]
+            self._run(scratch, [*recipe.link, *objects, "-o", entry / "model"])
+
+    def _build_shared(self, recipe: Recipe, scratch: Scratch, entry: Path) -> None:
+        """Build what all models have in common."""
+        self._progress.say("Precompiling Stan's headers, once for all models")
+        output = ["-x", "c++-header", "-o", entry / "header.hpp.gch"]
+        (header := entry / "header.hpp").write_text("#include <stan/model/model_header.hpp>\n")
+        if recipe.family == ["clang"]:
+            _translate(
+                self._toolchain,
+                scratch,
+                read_source(_PRIMER),
+                [*_STANC_OPTIMISATION, "--name=primer"],
+            )
+            primer = (scratch.folder / "model.hpp").read_text()
+            header.write_text(primer.partition("using stan_model")[0])  # less its entry points
+            # As input, since Clang records a header's path and ours is about to move.
+            commands = [[*_optimised(recipe), *output, "-fpch-instantiate-templates", "-"]]
+        else:
+            commands = [[*_optimised(recipe), *output, header]]
+        if not (self._toolchain.cmdstan / recipe.main[0]).exists():
+            commands.append([*recipe.compile, "-c", "src/cmdstan/main.cpp", "-o", entry / "main.o"])
+        scratch.each(partial(self._run, scratch, stdin=header), commands, at_once=2)
+
+    def _run(
+        self, scratch: Scratch, command: Sequence[str | Path], stdin: Path | None = None
+    ) -> None:
+        toolchain = self._toolchain
+        finished = scratch.run(
+            command, cwd=toolchain.cmdstan, env=toolchain.environment, stdin=stdin
+        )
+        if finished.status:
+            _check_space(finished)
+            errors = re.findall(r".*(?:[Ee]rror|undefined|cannot).*", finished.output)
+            reason = "\n".join(errors[:5])[:2000] or f"it ended with status {finished.status}."
+            raise ToolchainError(
+                f"The C++ compiler ({command[0]}) failed: {reason}\n"
+                "It needs about 2 GB of memory. `bayeskit doctor` shows the toolchain in use."
+            )
+
+
+def _optimised(recipe: Recipe) -> list[str]:
+    return recipe.compile + _FLAGS + (_CLANG_FLAGS if recipe.family == ["clang"] else [])
