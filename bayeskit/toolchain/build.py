@@ -17,8 +17,8 @@ from bayeskit.toolchain import cache
 from bayeskit.toolchain.discovery import Recipe, Toolchain
 
 # None of these changes a result beyond rounding; tests/toolchain/test_build.py holds them to that.
+# stanc gets no --O1, which changes the meaning of valid programs.
 # There is no -march=native: CmdStan's prebuilt main.o fixes Eigen's alignment.
-_STANC_OPTIMISATION = ["--O1"]
 _FLAGS = ["-O3", "-w", "-fno-math-errno"] + ["-msse4.2"] * (platform.machine() == "x86_64")
 _CLANG_FLAGS = ["-mllvm", "-inline-threshold=1000"]  # or autodiff loops run a third slower
 _PRIMER = Path(__file__).with_name("primer.stan")
@@ -30,7 +30,7 @@ def executable(
 ) -> Iterator[Path]:
     """Yield the program's executable, which stays in the cache while the block runs."""
     builder = _Builder(toolchain, threads, progress)
-    key = cache.key_of(program.source.digest, _STANC_OPTIMISATION, builder.key)
+    key = cache.key_of(program.source.digest, builder.key)
     with cache.use(key, program.name, partial(builder.build_model, program)) as folder:
         yield folder / "model"
 
@@ -72,7 +72,8 @@ def _check_space(finished: Finished) -> None:
 class _Builder:
     def __init__(self, toolchain: Toolchain, threads: bool, progress: Progress) -> None:
         self._toolchain, self._threads, self._progress = toolchain, threads, progress
-        self.key = cache.key_of(toolchain.identity(), threads, _FLAGS, _CLANG_FLAGS)
+        primer = _PRIMER.read_text()
+        self.key = cache.key_of(toolchain.identity(), threads, _FLAGS, _CLANG_FLAGS, primer)
 
     def shared(self, recipe: Recipe) -> AbstractContextManager[Path]:
         return cache.use(self.key, "Stan's headers", partial(self._build_shared, recipe))
@@ -88,18 +89,12 @@ class _Builder:
             header: list[str | Path] = ["-include", shared / "header.hpp"]
             if recipe.family == ["clang"]:
                 header = ["-include-pch", shared / "header.hpp.gch"]
-            fast = [*_optimised(recipe), *header]
-            # Each optimisation fails on some valid programs, so give them up one by one.
-            attempts: list[tuple[list[str], Sequence[str | Path]]]
-            attempts = [(_STANC_OPTIMISATION, fast), ([], fast), ([], [*recipe.compile, "-w"])]
-            for attempt, (stanc_flags, compiler) in enumerate(attempts, 1):
-                try:
-                    _translate(self._toolchain, scratch, source, stanc_flags + recipe.stanc)
-                    self._run(scratch, [*compiler, "-c", "-x", "c++", code, "-o", compiled])
-                    break
-                except (ModelError, ToolchainError):
-                    if attempt == len(attempts):
-                        raise
+            _translate(self._toolchain, scratch, source, recipe.stanc)
+            job: list[str | Path] = ["-c", "-x", "c++", code, "-o", compiled]
+            try:
+                self._run(scratch, [*_optimised(recipe), *header, *job])
+            except ToolchainError:  # our flags and header fail on some valid programs
+                self._run(scratch, [*recipe.compile, "-w", *job])
             main = [shared / "main.o"] if (shared / "main.o").exists() else recipe.main
             objects = [compiled, *main, *recipe.libraries]
             self._run(scratch, [*recipe.link, *objects, "-o", entry / "model"])
@@ -110,12 +105,7 @@ class _Builder:
         output = ["-x", "c++-header", "-o", entry / "header.hpp.gch"]
         (header := entry / "header.hpp").write_text("#include <stan/model/model_header.hpp>\n")
         if recipe.family == ["clang"]:
-            _translate(
-                self._toolchain,
-                scratch,
-                read_source(_PRIMER),
-                [*_STANC_OPTIMISATION, "--name=primer"],
-            )
+            _translate(self._toolchain, scratch, read_source(_PRIMER), ["--name=primer"])
             primer = (scratch.folder / "model.hpp").read_text()
             header.write_text(primer.partition("using stan_model")[0])  # less its entry points
             # As input, since Clang records a header's path and ours is about to move.
