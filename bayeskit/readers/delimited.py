@@ -51,7 +51,7 @@ def read_delimited(
     )
     named, lines, index = _tidy((line, names), columns, lines)
     marks = decimal_marks(named, lines, decimal, point_is_usual=separator != ";")
-    return _without_total(typed_table(named, marks, index), lines)
+    return typed_table(named, marks, index)
 
 
 def read_rows(rows: list[list[str]], header: int | None) -> pd.DataFrame:
@@ -65,7 +65,7 @@ def read_rows(rows: list[list[str]], header: int | None) -> pd.DataFrame:
     # Stored numbers have no commas, so a cell with one is text.
     plain = {n: c for n, c in named.items() if not pc.any(pc.match_substring(c, ",")).as_py()}
     marks = decimal_marks(plain, lines, ".", point_is_usual=True)
-    return _without_total(typed_table(named, marks, index), lines)
+    return typed_table(named, marks, index)
 
 
 def _rows(text: Iterable[str], line: int, separator: str, *, strict: bool = False) -> Iterator[Row]:
@@ -215,13 +215,3 @@ def _tidy(header: Row, columns: list[Any], lines: Any) -> tuple[dict[str, Any], 
                 f"line {line}. Name it, or pass header=<line number> if the names are elsewhere."
             )
     return named, lines[keep], index
-
-
-def _without_total(table: pd.DataFrame, lines: Any) -> pd.DataFrame:
-    """Refuse a last row that sums the others: it would be fitted as an observation."""
-    words = map(str, [table.index[-1], *table.iloc[-1]])
-    if len(table) > 2 and any(re.match(r"(?i)(grand )?(totals?|sum)\b", word) for word in words):
-        numbers = table.apply(pd.to_numeric, errors="coerce").astype(float)
-        if np.isclose(numbers.iloc[:-1].sum(), numbers.iloc[-1], rtol=1e-3).any():
-            raise DataError(f"line {lines[-1]} is a total of the rows above it. Delete it.")
-    return table

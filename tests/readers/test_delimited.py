@@ -98,7 +98,6 @@ def test_long_file_keeps_every_row(read, gap):
         ("x,,z\n1,2,3\n", "column 2 has a value on line 2 but no name"),
         ('x,g\n1,"a\n2,b\n3,c\n', "line 2 has a stray or unclosed quote"),
         ("y\n1\n\n2\n", "line 3 is empty, which in a single column may be a missing"),
-        ("g,y\nA,1\nB,2\nTotal,3\n", "line 4 is a total"),
         ("x,y\n", "no rows below the header"),
         (";;\n;;\n", "is empty"),
     ],
