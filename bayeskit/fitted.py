@@ -97,8 +97,7 @@ class Fit:
         from bayeskit.posterior.tree import to_tree
 
         wanted = self.model.program.for_checks if checks else []
-        result = quantities.with_variables(self._result, wanted)
-        return to_tree(result, quantities.observed_like_replicates(result))
+        return to_tree(quantities.with_variables(self._result, wanted))
 
     def _or_all(self, parameters: Names) -> Names:
         if parameters is None and self.record.bundled:
@@ -223,8 +222,8 @@ class Fit:
     def dic(self, *, plug_in: bool = False) -> Dic:
         """Mean deviance, pD and DIC. Needs `log_lik`.
 
-        pD is half the variance of the deviance, as in R2jags. With `plug_in` it is the mean
-        deviance less the deviance at the posterior mean, as in BUGS.
+        pD is half the variance of the deviance within a chain, as in R2jags. With `plug_in` it is
+        the mean deviance less the deviance at the posterior mean, as in BUGS.
         """
         return comparison.dic(
             comparison.with_log_lik(self._result, "The deviance"), plug_in=plug_in
@@ -240,7 +239,7 @@ class Fit:
         """Write one netCDF file, atomically. It replaces a saved fit, and no other kind of file."""
         from bayeskit.posterior.storage import save
 
-        save(self._result, self.to_arviz(), file := Path(path).expanduser())
+        save(self._result, file := Path(path).expanduser())
         return file
 
     def report(self, path: str | os.PathLike[str]) -> Path:

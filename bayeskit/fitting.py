@@ -5,6 +5,7 @@ import os
 import time
 import warnings
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -66,7 +67,8 @@ def fit(
         The same seed, data and toolchain give the same draws. The fit records it.
     inits
         Starting values, for some parameters or all: a dict, a list with a dict for each chain, or
-        a function that returns one and may take the chain's number.
+        a function that returns one. It gets the chain's number if it has an argument with no
+        default, or one named `chain` or `chain_id`.
     parameters
         The variables to keep, if not all. Only these are diagnosed.
     adapt_delta, max_treedepth, metric
@@ -115,7 +117,8 @@ def fit(
     checked = model.check(data)
     starts = check_inits(inits, settings.chains, model.program, checked)
     request, report = Request(model.program, checked, settings, starts), Progress(progress)
-    if file and (saved := request.saved_in(Path(file).expanduser(), any_seed=seed is None)):
+    warn = partial(warnings.warn, stacklevel=3)
+    if file and (saved := request.saved_in(Path(file).expanduser(), warn, any_seed=seed is None)):
         report.say(f"Reusing the fit in {file}")
         return _warned(Fit(saved))
     fitted = Fit(request.run(report))
@@ -214,6 +217,11 @@ def load(path: PathLike | Sequence[PathLike]) -> Fit:
     ------
     DataError
         If a file is missing, damaged, of another kind, or from a newer bayeskit.
+
+    Warns
+    -----
+    SamplingWarning
+        If the fit was made by bayeskit 0.1.0, and so should be refitted.
     """
     given = [path] if isinstance(path, str | os.PathLike) else list(path)
     paths = [found for one in given for found in _expand(Path(one).expanduser())]
@@ -222,7 +230,10 @@ def load(path: PathLike | Sequence[PathLike]) -> Fit:
     if len(paths) == 1 and paths[0].suffix.lower() != ".csv":
         from bayeskit.posterior import storage
 
-        return Fit(storage.load(paths[0]))
+        saved = storage.load(paths[0])
+        for problem in saved.record.outdated.values():
+            warnings.warn(f"{paths[0]}: {problem}", SamplingWarning, stacklevel=2)
+        return Fit(saved)
     output, settings, config = read_run(paths, are_listed=len(paths) == len(given))
     program = stored_program(config["model"].removesuffix("_model"), "", bundled=False)
     record = Record(

@@ -136,6 +136,13 @@ class Runner:
         keep_fits: bool,
     ) -> Iterator[tuple[Any, FitSummary | str]]:
         running: dict[Future[FitSummary], Any] = {}
+        has_warned = False
+
+        def warn_once(message: str) -> None:
+            nonlocal has_warned
+            if not has_warned:
+                warnings.warn(f"{message} So is any other such file of this batch.", stacklevel=1)
+            has_warned = True
 
         def finished(*, block: bool) -> Iterator[tuple[Any, FitSummary | str]]:
             for future in wait(running, None if block else 0, FIRST_COMPLETED).done:
@@ -146,7 +153,7 @@ class Runner:
             for key, data in datasets.items():
                 try:
                     request = self._request(key, data)
-                    saved = self.folder and request.saved_in(_path(self.folder, key))
+                    saved = self.folder and request.saved_in(_path(self.folder, key), warn_once)
                     if saved:
                         yield key, _outcome(Fit(saved), keep_fits)
                     else:

@@ -53,6 +53,30 @@ def _scatter(columns: list[str], block: NDArray[np.float64]) -> dict[str, NDArra
     return arrays
 
 
+def to_values(header: Sequence[str], row: NDArray[np.float64]) -> dict[str, Any]:
+    """One row in the form of data: a tuple is a dict, and an array of tuples a list."""
+    values: dict[str, Any] = {}
+    in_tuples = {_parse(column)[0]: column for column in header if ":" in column}
+    for name, array in to_arrays(header, row[None, None]).items():
+        variable, *members = name.split(".")
+        ranks = [level.count(".") for level in in_tuples.get(name, "").split(":")]
+        values[variable] = _with_member(values.get(variable), members, ranks, array[0, 0])
+    return values
+
+
+def _with_member(value: Any, members: list[str], ranks: list[int], array: Any) -> Any:
+    """Add the member at the path `members`. `ranks` counts the array axes before each step."""
+    if not members:
+        return array
+    if ranks[0]:
+        inner = [ranks[0] - 1, *ranks[1:]]
+        pairs = zip(value or [None] * len(array), array, strict=True)
+        return [_with_member(part, members, inner, entry) for part, entry in pairs]
+    value = value or {}
+    member = _with_member(value.get(members[0]), members[1:], ranks[1:], array)
+    return value | {members[0]: member}
+
+
 def to_table(header: Sequence[str], arrays: Mapping[str, NDArray[Any]]) -> NDArray[np.float64]:
     """The inverse of `to_arrays`."""
     cells = (

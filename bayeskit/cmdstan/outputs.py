@@ -9,11 +9,10 @@ from typing import Any
 
 import numpy as np
 import psutil
-import stanio
 from numpy.typing import NDArray
 
 from bayeskit.cmdstan import csv_files
-from bayeskit.cmdstan.columns import to_arrays
+from bayeskit.cmdstan.columns import to_arrays, to_values
 from bayeskit.cmdstan.session import Start
 from bayeskit.errors import SamplingError
 
@@ -81,5 +80,4 @@ def positions(
 ) -> list[Start]:
     """Rows of output as initial values for the next run."""
     columns = [n for n, column in enumerate(header) if csv_files.variable_of(column) in parameters]
-    variables = stanio.parse_header(",".join(header[n] for n in columns)) if columns else {}
-    return [dict(stanio.stan_variables(variables, row[columns])) for row in rows]
+    return [to_values([header[n] for n in columns], row[columns]) for row in rows]

@@ -18,8 +18,10 @@ from types import ModuleType
 from typing import Any
 
 from bayeskit.cmdstan.console import Console
+from bayeskit.cmdstan.dump_input import check_version, needs_dump, to_dump
 from bayeskit.cmdstan.json_input import to_json
 from bayeskit.errors import SamplingError
+from bayeskit.language.declarations import Declaration
 from bayeskit.language.program import Program
 from bayeskit.processes import Scratch
 from bayeskit.progress import Progress
@@ -50,6 +52,7 @@ class Session:
     executable: Path
     cmdstan_version: str
     threads: int
+    data_file: str
     last_exception: str = ""
     last_output: str = ""
     method_warnings: list[str] = field(default_factory=list)
@@ -58,9 +61,10 @@ class Session:
     _printed: Iterator[int] = field(default_factory=count)
 
     def write(self, values: Mapping[str, Any]) -> str:
-        """Write a JSON file and return its name."""
-        name = f"input{next(self._names)}.json"
-        (self.scratch.folder / name).write_bytes(to_json(values))
+        """Write initial values or a metric, and return the file's name."""
+        suffix, text = _encoded(values, self.program.parameters, self.values)
+        name = f"input{next(self._names)}{suffix}"
+        (self.scratch.folder / name).write_bytes(text)
         return name
 
     def run(self, method: Sequence[str], start: Start | None = None, *, refresh: int = 0) -> Path:
@@ -92,7 +96,7 @@ class Session:
             "random",
             f"seed={self.seed if seed is None else seed}",
             "data",
-            "file=data.json",
+            f"file={self.data_file}",
         ]
         if any(starts.values()):
             command.append("init=" + ",".join(map(self.write, starts.values())))
@@ -127,6 +131,15 @@ class Session:
             self.progress.say(line)
 
 
+def _encoded(
+    values: Mapping[str, Any], variables: Mapping[str, Declaration], data: Mapping[str, Any]
+) -> tuple[str, bytes]:
+    """The suffix and the contents of an input file."""
+    if needs_dump(values, variables):
+        return ".R", to_dump(values, variables, data)
+    return ".json", to_json(values)
+
+
 @cache
 def _builders() -> ModuleType:
     """Imported late, because it takes a while. In a notebook it would ask for progress widgets."""
@@ -148,17 +161,21 @@ def open_session(
     threads: int = 1,
 ) -> Iterator[Session]:
     toolchain = find_toolchain(progress)
+    version = toolchain.version
+    check_version(program, version)
     try:
         with ThreadPoolExecutor(1) as beside_the_compiler:
-            data = beside_the_compiler.submit(to_json, values)
+            data = beside_the_compiler.submit(_encoded, values, program.data, values)
             beside_the_compiler.submit(_builders)
             with (
                 executable(toolchain, program, progress, threads=threads > 1) as path,
                 Scratch() as scratch,
             ):
-                (scratch.folder / "data.json").write_bytes(data.result())
+                suffix, text = data.result()
+                name = f"data{suffix}"
+                (scratch.folder / name).write_bytes(text)
                 yield Session(
-                    program, values, seed, progress, scratch, path, toolchain.version, threads
+                    program, values, seed, progress, scratch, path, version, threads, name
                 )
     except OSError as error:
         raise SamplingError(

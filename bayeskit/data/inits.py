@@ -1,7 +1,7 @@
 """Initial values: one checked dict for each chain."""
 
 import inspect
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from bayeskit.data.check import StanData, check_value
@@ -10,17 +10,17 @@ from bayeskit.errors import DataError, OptionError, listing, suggestion
 from bayeskit.language.program import Program
 from bayeskit.settings import Inits
 
+_CHAIN_ARGUMENTS = ("chain", "chain_id")  # RStan's manual writes function(chain_id = 1)
+
 
 def check_inits(
     inits: Inits | None, chains: int, program: Program, data: StanData
 ) -> list[dict[str, Any]]:
-    """A function is called once for each chain, with its number if it takes an argument."""
     per_chain: Any = inits
     if inits is None or isinstance(inits, Mapping):
         per_chain = [inits or {}] * chains
     elif callable(inits):
-        numbered = bool(inspect.signature(inits).parameters)
-        per_chain = [inits(chain) if numbered else inits() for chain in range(1, chains + 1)]
+        per_chain = [_call(inits, chain) for chain in range(1, chains + 1)]
     if not isinstance(per_chain, Sequence) or not all(isinstance(d, Mapping) for d in per_chain):
         raise OptionError(
             "inits must be a dict, a list of dicts or a function that returns a dict."
@@ -28,6 +28,28 @@ def check_inits(
     if len(per_chain) != chains:
         raise OptionError(f"inits has {len(per_chain)} entries, but there are {chains} chains.")
     return [_check_chain(given, chain, program, data) for chain, given in enumerate(per_chain, 1)]
+
+
+def _call(function: Callable[..., Any], chain: int) -> Any:
+    """Pass the chain's number to the one argument that needs a value, or that is named for it."""
+    arguments = inspect.signature(function).parameters
+    wanted = [
+        argument
+        for argument in arguments.values()
+        if argument.kind not in (argument.VAR_POSITIONAL, argument.VAR_KEYWORD)
+        and (argument.default is argument.empty or argument.name in _CHAIN_ARGUMENTS)
+    ]
+    if not wanted:
+        return function()
+    if len(wanted) > 1:
+        raise OptionError(
+            f"The inits function asks for {listing(argument.name for argument in wanted)}, but "
+            "gets only the chain's number. Give the other arguments defaults."
+        )
+    [argument] = wanted
+    if argument.kind is not argument.KEYWORD_ONLY and argument.name == next(iter(arguments)):
+        return function(chain)
+    return function(**{argument.name: chain})
 
 
 def _check_chain(

@@ -1,7 +1,7 @@
 """A fit that has passed its checks and is ready to run, here or on another machine."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +13,7 @@ from bayeskit.cmdstan.session import Start
 from bayeskit.data.check import StanData
 from bayeskit.language.program import Program
 from bayeskit.nuts.inference import run_nuts
-from bayeskit.posterior.result import Result
+from bayeskit.posterior.result import O1_FAULT, Result
 from bayeskit.progress import Progress
 from bayeskit.settings import Settings
 
@@ -45,14 +45,23 @@ class Request:
     def run(self, progress: Progress) -> Result:
         return run_nuts(self.program, self.data, self.settings, self.starts, progress, self.digest)
 
-    def saved_in(self, path: Path, *, any_seed: bool = False) -> Result | None:
-        """The fit in `path` if it answers this request. Raises if the file may not be replaced."""
+    def saved_in(
+        self, path: Path, warn: Callable[[str], object], *, any_seed: bool = False
+    ) -> Result | None:
+        """The fit in `path` if it answers this request. Raises if the file may not be replaced.
+
+        `warn` hears of a fit that is refitted through no change of the user's.
+        """
         from bayeskit.posterior import storage
 
         storage.check_replaceable(path)
         if not storage.holds_something(path):
             return None
         saved = storage.load(path)
+        if saved.record.stanc_o1:
+            copy = storage.keep_copy(path)
+            warn(f"{path} is refitted, since {O1_FAULT}. The old file is kept as {copy.name}.")
+            return None
         same_seed = any_seed or saved.settings.seed == self.settings.seed
         if not same_seed or saved.record.request != self.digest:
             return None

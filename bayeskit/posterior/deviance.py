@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from bayeskit.posterior.observations import log_likelihood
 from bayeskit.posterior.result import Result
 
 
@@ -18,10 +19,12 @@ class Dic(NamedTuple):
 
 def deviance(result: Result) -> NDArray[np.float64]:
     """Minus twice the log likelihood of each draw."""
-    log_lik = result.draws.arrays["log_lik"]
+    log_lik = log_likelihood(result).values
     return np.asarray(-2 * log_lik.sum(axis=tuple(range(2, log_lik.ndim))))
 
 
 def dic_of(deviances: NDArray[np.float64]) -> Dic:
-    mean, penalty = float(deviances.mean()), float(deviances.var(ddof=1) / 2)
+    """As in R2jags, pD is half the variance within each chain, averaged over the chains."""
+    mean = float(deviances.mean())
+    penalty = float(deviances.var(axis=1, ddof=1).mean() / 2)
     return Dic(mean, penalty, mean + penalty)

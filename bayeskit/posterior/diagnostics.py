@@ -31,8 +31,8 @@ class Diagnosis:
         Whether every check ran and passed.
     problems
         A sentence on what is wrong, where, and what to try, for each check that did not pass:
-        divergences, treedepth, bfmi, rhat, bulk_ess, tail_ess, min_ess, stuck, nan, short or
-        approximate.
+        divergences, treedepth, bfmi, rhat, bulk_ess, tail_ess, min_ess, stuck, nan, short,
+        approximate or refit.
     divergences, max_rhat, min_ess
         The figures behind them. `min_ess` is the smallest of bulk and tail.
     """
@@ -60,9 +60,11 @@ def diagnose(result: Result) -> Diagnosis:
             f"They come from an approximation ({result.record.algorithm}), whose error no check "
             "here can bound. Confirm what matters with bayeskit.fit."
         )
-        return Diagnosis({"approximate": sentence, **dict(_nan(result))}, "", 0, np.nan, np.nan)
+        problems = result.record.outdated | {"approximate": sentence} | dict(_nan(result))
+        return Diagnosis(problems, "", 0, np.nan, np.nan)
     is_nuts = result.record.algorithm != FIXED
-    problems = dict(_sampler_problems(result, divergences) if is_nuts else ())
+    problems = result.record.outdated
+    problems |= dict(_sampler_problems(result, divergences) if is_nuts else ())
     problems |= dict(_mixing_problems(result)) | dict(_nan(result))
     figures = _figures(result)
     max_rhat = np.fmax.reduce(figures["Rhat"], initial=np.nan)

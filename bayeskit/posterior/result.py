@@ -16,6 +16,10 @@ from bayeskit.settings import Settings
 
 NUTS = "NUTS"
 FIXED = "fixed parameters"
+O1_FAULT = (
+    "bayeskit 0.1.0 compiled programs with stanc's --O1, which silently changes what some of "
+    "them compute"
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +41,14 @@ class Record:
     request: str = ""  # a hash of the code, data and options
     seconds: float | None = None
     versions: dict[str, str] = field(default_factory=dict)
+    stanc_o1: bool = False  # made by bayeskit 0.1.0, so it should be refitted
+
+    @property
+    def outdated(self) -> dict[str, str]:
+        """The problem, as a diagnosis lists it, of a fit that an old release may have got wrong."""
+        if not self.stanc_o1:
+            return {}
+        return {"refit": f"This fit should be refitted: {O1_FAULT}."}
 
     @property
     def is_approximate(self) -> bool:
@@ -68,14 +80,21 @@ class Result:
 
     @property
     def caveat(self) -> str:
-        """A few words for a heading, if these are not draws of the posterior."""
-        approximation = [f"{self.record.algorithm} approximation"] * self.record.is_approximate
-        return ", ".join(["prior"] * self.is_prior + approximation)
+        """A few words for a heading, if these may not be draws of the posterior."""
+        words = []
+        if self.is_prior:
+            words.append("prior")
+        if self.record.is_approximate:
+            words.append(f"{self.record.algorithm} approximation")
+        if self.record.stanc_o1:
+            words.append("made by bayeskit 0.1.0, to be refitted")
+        return ", ".join(words)
 
     @property
     def notes(self) -> list[str]:
-        of_prior = ["These are draws of the PRIOR: the likelihood was left out."]
-        return self.record.notes + of_prior * self.is_prior
+        if not self.is_prior:
+            return self.record.notes
+        return [*self.record.notes, "These are draws of the PRIOR: the likelihood was left out."]
 
     @property
     def plotted(self) -> list[str]:

@@ -1,49 +1,59 @@
 """One netCDF file for each fit. docs/saved-fits.md describes the format."""
 
+import filecmp
 import json
 import os
+import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import stanio
 import xarray as xr
+from numpy.typing import NDArray
 
 from bayeskit.atomic import replacing
 from bayeskit.data.check import StanData
+from bayeskit.data.values import Subject, to_array
 from bayeskit.errors import DataError
+from bayeskit.language.declarations import Declaration
 from bayeskit.language.program import stored_program
 from bayeskit.posterior.draws import Draws
 from bayeskit.posterior.result import Record, Result
-from bayeskit.posterior.tree import place_of
+from bayeskit.posterior.tree import Tree, unused_name
 from bayeskit.settings import Settings
 
-FORMAT = 1
+FORMAT = 2
 _MARK = "bayeskit_format"
 
 
-def save(result: Result, tree: xr.DataTree, path: Path) -> None:
+def save(result: Result, path: Path) -> None:
     check_replaceable(path)
+    groups = Tree(result)
+    tree = groups.to_xarray()
+    # ArviZ's groups leave out missing outcomes, for example, but a fit must come back whole.
+    altered = {n: a for n, a in result.draws.arrays.items() if n not in groups.places}
+    places = groups.places | {name: ("stan_draws", name) for name in altered}
     arrays = {n: v for n, v in result.data.values.items() if isinstance(v, np.ndarray)}
     others = {n: v for n, v in result.data.values.items() if n not in arrays}
     contents = {
         "record": asdict(result.record),
         "settings": asdict(result.settings),
-        "draws": {name: place_of(name, result) for name in result.draws.arrays},
-        "sampler": {name: place_of(name, result) for name in result.sampler},
+        "draws": {name: places[name] for name in result.draws.arrays},
+        "sampler": {name: places[name] for name in result.sampler},
         "dims": result.draws.dims,
         "labels": result.data.labels,
         "columns": result.data.columns,
         "other_data": json.loads(stanio.dump_stan_json(others)),
     }
     tree.attrs[_MARK] = FORMAT
-    tree["stan_data"] = xr.Dataset(
-        {name: ([f"{name}__{axis}" for axis in range(a.ndim)], a) for name, a in arrays.items()}
-    )
+    tree["stan_data"] = _unlabelled(arrays)
+    if altered:
+        tree["stan_draws"] = _unlabelled(altered)
     text = np.frombuffer(json.dumps(contents).encode(), np.uint8)
     tree["bayeskit"] = xr.Dataset({"json": ("byte", text)})
     checksums = {
@@ -57,23 +67,60 @@ def save(result: Result, tree: xr.DataTree, path: Path) -> None:
         draft.write_bytes(tree.to_netcdf(engine="h5netcdf", encoding=checksums))
 
 
+def _unlabelled(arrays: Mapping[str, NDArray[Any]]) -> xr.Dataset:
+    variables = {}
+    for name, array in arrays.items():
+        dims = [unused_name(f"{name}__{axis}", arrays) for axis in range(array.ndim)]
+        variables[name] = dims, array
+    return xr.Dataset(variables)
+
+
 def load(path: Path) -> Result:
     with _opened(path) as tree:
         contents = json.loads(tree["bayeskit/json"].to_numpy().tobytes())
+        record = Record(**contents["record"])
+        # Format 1 is that of bayeskit 0.1.0. A run that it read from CSV files has no versions.
+        if tree.attrs[_MARK] == 1 and record.versions:
+            record = replace(record, stanc_o1=True)
 
         def read(places: dict[str, list[str]]) -> dict[str, Any]:
             return {name: tree["/".join(place)].to_numpy() for name, place in places.items()}
 
-        values = {str(name): array.to_numpy() for name, array in tree["stan_data"].items()}
-        record = Record(**contents["record"])
+        program = stored_program(record.model, record.code, bundled=record.bundled)
+        # Not from items(): format 1 could give a variable the name of another's dimension.
+        stored = tree["stan_data"].to_dataset().variables
+        values = {str(name): array.to_numpy() for name, array in stored.items()}
+        for name, value in contents["other_data"].items():
+            values[name] = _typed(value, program.data.get(name))
         return Result(
-            stored_program(record.model, record.code, bundled=record.bundled),
+            program,
             Draws(read(contents["draws"]), contents["dims"], contents["labels"]),
             read(contents["sampler"]),
-            StanData(values | contents["other_data"], contents["labels"], contents["columns"]),
+            StanData(values, contents["labels"], contents["columns"]),
             Settings(**contents["settings"]),
             record,
         )
+
+
+def _typed(value: Any, variable: Declaration | None) -> Any:
+    """The members of tuples as arrays again. JSON has a complex number as a pair."""
+    if variable is None:
+        return value
+    if variable.base != "tuple":
+        return to_array(value, Subject(variable), allow_nan=True)
+    if isinstance(value, list):
+        return [_typed(part, variable) for part in value]
+    return {key: _typed(part, variable.members[int(key) - 1]) for key, part in value.items()}
+
+
+def keep_copy(path: Path) -> Path:
+    """Copy a file of 0.1.0 beside itself, and never over a different one."""
+    copy = path.with_name(f"{path.name}.0.1.0")
+    while copy.exists() and not filecmp.cmp(path, copy, shallow=False):
+        copy = copy.with_name(f"{copy.name}_")
+    with replacing(copy) as draft:
+        shutil.copy(path, draft)
+    return copy
 
 
 def holds_something(path: Path) -> bool:

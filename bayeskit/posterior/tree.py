@@ -1,18 +1,23 @@
 """A fit as the `xarray.DataTree` that ArviZ works on."""
 
+import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Sequence
+from itertools import compress, product
 from typing import Any
 
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from bayeskit.language.program import LOG_DENSITIES, REPLICATE
-from bayeskit.posterior.draws import Draws
+from bayeskit.language.program import REPLICATE
+from bayeskit.posterior.observations import Outcome, log_likelihood, outcome_of, take
 from bayeskit.posterior.result import Result
 
-_SAMPLE_DIMS = ("chain", "draw")
+Axes = dict[str, NDArray[Any]]  # each dimension's name and coordinates
+
+# Names that ArviZ gives to dimensions of its own, so that no variable or size can have them.
+_RESERVED = ("chain", "draw", "sample")
 _SAMPLER_NAMES = {
     "lp__": "lp",
     "accept_stat__": "acceptance_rate",
@@ -22,50 +27,139 @@ _SAMPLER_NAMES = {
     "divergent__": "diverging",
     "energy__": "energy",
 }
+_TIE_TOLERANCE = 1e-13  # relative: what differs only by rounding
+_TIE_BREAK = 1e-10  # relative: well above rounding, and far below any Monte Carlo error
 
 
-def place_of(name: str, result: Result) -> tuple[str, str]:
-    """The group that ArviZ expects a variable in, and its name there."""
-    kind = "prior" if result.is_prior else "posterior"
-    if name.endswith("__"):
-        return "sample_stats", _SAMPLER_NAMES.get(name, name.removesuffix("__"))
-    if name not in result.record.for_checks:
-        return kind, _free(name)
-    if name in LOG_DENSITIES:
-        return "log_likelihood" if name == "log_lik" else "log_prior", name
-    return f"{kind}_predictive", _free(name.removesuffix(REPLICATE))
+def unused_name(name: str, taken: Collection[str]) -> str:
+    while name in taken:
+        name += "_"
+    return name
 
 
-def _free(name: str) -> str:
-    return f"{name}_" if name in _SAMPLE_DIMS else name
+class Tree:
+    """Builds the groups. `places` has the group and name of each variable that is there exactly."""
+
+    def __init__(self, result: Result) -> None:
+        self._result = result
+        self._groups: dict[str, dict[str, xr.DataArray]] = defaultdict(dict)
+        self.places: dict[str, tuple[str, str]] = {}
+        sizes = [dim for dims in result.draws.dims.values() for dim in dims]
+        self._taken = {*_RESERVED, *result.draws.arrays, *result.data.values, *sizes}
+        kind = "prior" if result.is_prior else "posterior"
+        for name, array in (result.draws.arrays | result.sampler).items():
+            if name.endswith("__"):
+                key = _SAMPLER_NAMES.get(name, name.removesuffix("__"))
+                self._add("sample_stats", key, name, array)
+            elif name not in result.record.for_checks:
+                self._add(kind, self._free(name), name, array)
+            elif name == "lprior":
+                self._add("log_prior", name, name, array)
+            elif name == "log_lik":
+                self._add_log_likelihood()
+            else:
+                self._add_replicate(f"{kind}_predictive", name)
+        if "tree_depth" in (stats := self._groups.get("sample_stats", {})):
+            stats["reached_max_treedepth"] = stats["tree_depth"] >= result.settings.treedepth_limit
+
+    def to_xarray(self) -> xr.DataTree:
+        attrs = {"inference_library": "bayeskit", "algorithm": self._result.record.algorithm}
+        datasets = {group: xr.Dataset(found, attrs=attrs) for group, found in self._groups.items()}
+        return xr.DataTree.from_dict(datasets)
+
+    def _add(
+        self, group: str, key: str, name: str, array: NDArray[Any], axes: Axes | None = None
+    ) -> None:
+        """Add the draws of `name`, or an array made from them, as `key`."""
+        draws = self._result.draws
+        if axes is None:
+            axes = self._axes(name, draws.dims.get(name), array.shape[2:])
+        coords = {"chain": _from_one(array.shape[0]), "draw": _from_one(array.shape[1]), **axes}
+        self._groups[group][key] = xr.DataArray(array, coords, list(coords))
+        original = draws.arrays.get(name, array)
+        if array.shape == original.shape and np.may_share_memory(array, original):
+            self.places[name] = group, key
+
+    def _add_replicate(self, group: str, name: str) -> None:
+        array, stem = self._result.draws.arrays[name], name.removesuffix(REPLICATE)
+        outcome = outcome_of(self._result, stem)
+        entries = outcome.entries_in(array.shape[2:]) if outcome else None
+        if outcome and entries is not None:
+            axes = self._add_observed(outcome)
+            self._add(group, self._free(stem), name, take(array, entries), axes)
+        else:
+            self._add(group, self._free(stem), name, array)
+
+    def _add_log_likelihood(self) -> None:
+        """ArviZ pairs it with the outcome by name and by dimension, so only a match gets those."""
+        found = log_likelihood(self._result)
+        values = _without_ties(found.values)
+        if found.is_matched:
+            [outcome] = found.outcomes
+            key, axes = self._free(outcome.name), self._add_observed(outcome)
+        elif values.shape == self._result.draws.arrays["log_lik"].shape:
+            key, axes = "log_lik", None
+        else:
+            key, axes = "log_lik", {self._numbered("log_lik", 0): found.entries + 1}
+        self._add("log_likelihood", key, "log_lik", values, axes)
+
+    def _add_observed(self, outcome: Outcome) -> Axes:
+        name = outcome.name
+        declared = self._result.program.data.get(name)
+        axes = self._axes(name, declared.dims if declared else None, outcome.values.shape)
+        if outcome.is_flattened:
+            axes = {self._numbered(name, 0): _observed_cells(axes, outcome.is_observed)}
+        observed = xr.DataArray(outcome.observed, axes, list(axes))
+        self._groups["observed_data"][self._free(name)] = observed
+        return axes
+
+    def _axes(self, name: str, dims: Sequence[str] | None, shape: tuple[int, ...]) -> Axes:
+        """A dimension is named after its size in Stan, if that is a plain name and not a repeat."""
+        axes: Axes = {}
+        for axis, (dim, size) in enumerate(zip(dims or [""] * len(shape), shape, strict=True)):
+            key = self._free(dim)
+            if not dim.isidentifier() or key in axes:
+                key = self._numbered(name, axis)
+            labels = self._result.data.labels.get(dim, [])
+            axes[key] = np.array(labels, object) if len(labels) == size else _from_one(size)
+        return axes
+
+    def _free(self, name: str) -> str:
+        return unused_name(name, self._taken) if name in _RESERVED else name
+
+    def _numbered(self, name: str, axis: int) -> str:
+        return unused_name(f"{name}_dim_{axis}", self._taken)
 
 
-def to_tree(result: Result, observed: Mapping[str, NDArray[Any]]) -> xr.DataTree:
-    """`observed` has, for each replicated variable, the data in the shape of one replicate."""
-    groups: dict[str, dict[str, xr.DataArray]] = defaultdict(dict)
-    draws = result.draws
-    everything = Draws(draws.arrays | result.sampler, draws.dims, draws.labels)
-    for name in everything.arrays:
-        group, key = place_of(name, result)
-        groups[group][key] = _labelled(everything, name)
-        if group.endswith("_predictive") and name.removesuffix(REPLICATE) in observed:
-            one = groups[group][key].isel(chain=0, draw=0, drop=True)
-            groups["observed_data"][key] = one.copy(data=observed[name.removesuffix(REPLICATE)])
-    if "tree_depth" in (stats := groups.get("sample_stats", {})):
-        stats["reached_max_treedepth"] = stats["tree_depth"] >= result.settings.treedepth_limit
-    attrs = {"inference_library": "bayeskit", "algorithm": result.record.algorithm}
-    return xr.DataTree.from_dict({g: xr.Dataset(found, attrs=attrs) for g, found in groups.items()})
+def to_tree(result: Result) -> xr.DataTree:
+    return Tree(result).to_xarray()
 
 
-def _labelled(draws: Draws, name: str) -> xr.DataArray:
-    array = draws.arrays[name]
-    coords: dict[str, Any] = dict(zip(_SAMPLE_DIMS, map(_from_one, array.shape), strict=False))
-    dims = draws.dims.get(name, [""] * (array.ndim - 2))
-    for axis, (dim, labels) in enumerate(zip(dims, draws.axis_labels(name), strict=True)):
-        is_shared = dim.isidentifier() and _free(dim) not in coords
-        key = _free(dim) if is_shared else f"{name}_dim_{axis}"
-        coords[key] = np.array(labels, object) if labels else _from_one(array.shape[axis + 2])
-    return xr.DataArray(array, coords, list(coords))
+def _observed_cells(axes: Axes, is_observed: NDArray[np.bool_]) -> NDArray[Any]:
+    """The coordinates of the observed entries; those of a matrix as text, such as "3,2"."""
+    if len(axes) == 1:
+        [coordinates] = axes.values()
+        return coordinates[is_observed]
+    cells = compress(product(*axes.values()), is_observed.ravel())
+    return np.array([",".join(map(str, cell)) for cell in cells], object)
+
+
+def _without_ties(log_lik: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Spread the draws of a constant entry, or one with a floor, in their tenth digit.
+
+    ArviZ fits a Pareto tail to an entry's lowest draws, and raises an error if they are equal.
+    """
+    chains, draws = log_lik.shape[:2]
+    lowest = log_lik.min(axis=(0, 1))
+    scale = np.fmax(np.abs(lowest), 1)
+    with np.errstate(invalid="ignore"):  # an infinite entry has no ties
+        ties = np.sum(log_lik <= lowest + _TIE_TOLERANCE * scale, axis=(0, 1))
+    # That tail is a fifth of the draws, or three times their square root if that is less.
+    is_tied = ties > min(chains * draws / 10, math.sqrt(chains * draws))
+    if not is_tied.any():
+        return log_lik
+    steps = np.linspace(-_TIE_BREAK, _TIE_BREAK, chains * draws).reshape(chains, draws)
+    return log_lik + np.multiply.outer(steps, np.where(is_tied, scale, 0))
 
 
 def _from_one(size: int) -> NDArray[np.int64]:

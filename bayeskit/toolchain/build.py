@@ -19,7 +19,9 @@ from bayeskit.toolchain.discovery import Recipe, Toolchain
 # None of these changes a result beyond rounding; tests/toolchain/test_build.py holds them to that.
 # stanc gets no --O1, which changes the meaning of valid programs.
 # There is no -march=native: CmdStan's prebuilt main.o fixes Eigen's alignment.
-_FLAGS = ["-O3", "-w", "-fno-math-errno"] + ["-msse4.2"] * (platform.machine() == "x86_64")
+_FLAGS = ["-O3", "-w", "-fno-math-errno"]
+if platform.machine() == "x86_64":
+    _FLAGS.append("-msse4.2")
 _CLANG_FLAGS = ["-mllvm", "-inline-threshold=1000"]  # or autodiff loops run a third slower
 _PRIMER = Path(__file__).with_name("primer.stan")
 
@@ -50,7 +52,7 @@ def check_syntax(toolchain: Toolchain, source: Source) -> None:
 def _translate(toolchain: Toolchain, scratch: Scratch, source: Source, flags: list[str]) -> str:
     """Write model.hpp in the scratch and return stanc's warnings."""
     (scratch.folder / "model.stan").write_text(source.canonical, encoding="utf-8")
-    finished = scratch.run([toolchain.stanc, "--color=never", *flags, "model.stan"])
+    finished = scratch.run([*toolchain.stanc_command, *flags, "model.stan"])
     # The excerpt is of the canonical text, which the user has never seen.
     message = re.sub(r" *-{20,}\n.*?-{20,}\n\n?", "", finished.output, flags=re.DOTALL).strip()
     if not finished.status:
@@ -83,13 +85,16 @@ class _Builder:
         if warnings := _translate(self._toolchain, scratch, source, []):
             self._progress.say(warnings)
         recipe = self._toolchain.recipe(scratch, threads=self._threads)
+        if recipe.ignored:
+            self._progress.say(f"Ignoring {' '.join(recipe.ignored)}, which can change results.")
         code, compiled = scratch.folder / "model.hpp", scratch.folder / "model.o"
         with self.shared(recipe) as shared:
             self._progress.say(f"Compiling {program.name}")
             header: list[str | Path] = ["-include", shared / "header.hpp"]
             if recipe.family == ["clang"]:
                 header = ["-include-pch", shared / "header.hpp.gch"]
-            _translate(self._toolchain, scratch, source, recipe.stanc)
+            if recipe.stanc:
+                _translate(self._toolchain, scratch, source, recipe.stanc)
             job: list[str | Path] = ["-c", "-x", "c++", code, "-o", compiled]
             try:
                 self._run(scratch, [*_optimised(recipe), *header, *job])
@@ -112,7 +117,7 @@ class _Builder:
             commands = [[*_optimised(recipe), *output, "-fpch-instantiate-templates", "-"]]
         else:
             commands = [[*_optimised(recipe), *output, header]]
-        if not (self._toolchain.cmdstan / recipe.main[0]).exists():
+        if not self._toolchain.has_sound_main(recipe):
             commands.append([*recipe.compile, "-c", "src/cmdstan/main.cpp", "-o", entry / "main.o"])
         scratch.each(partial(self._run, scratch, stdin=header), commands, at_once=2)
 

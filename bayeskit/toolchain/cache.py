@@ -1,6 +1,6 @@
 """BAYESKIT_HOME: entries built once under a lock, published whole, and evicted when idle."""
 
-import fcntl
+import errno
 import hashlib
 import json
 import os
@@ -17,6 +17,7 @@ from bayeskit.processes import Scratch
 
 DEFAULT_LIMIT_MB = 3000
 _MANIFEST = "manifest.json"
+_NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
 
 
 class Build(NamedTuple):
@@ -69,14 +70,32 @@ def private_folder(name: str) -> Path:
 
 
 @contextmanager
-def locked(path: Path, mode: int) -> Iterator[IO[str]]:
-    """Hold a lock that the system releases however the process ends."""
+def locked(path: Path, *, shared: bool = False, wait: bool = True) -> Iterator[IO[str]]:
+    """Hold a lock that the system releases however the process ends.
+
+    Without `wait`, raise BlockingIOError if another holds it.
+    """
+    import fcntl  # not at the top: Windows has none, and saved fits load there
+
+    mode = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
+    if not wait:
+        mode |= fcntl.LOCK_NB
     while True:
         with writing_home():
-            file = path.open("a")
+            file = path.open("a+")  # NFS wants read access for a shared lock, and write otherwise
         with file:
-            fcntl.flock(file, mode)
-            if os.fstat(file.fileno()).st_nlink:  # else it was evicted while we waited
+            try:
+                fcntl.flock(file, mode)
+            except OSError as error:
+                if error.errno == errno.ESTALE:  # how NFS reports that it was evicted
+                    continue
+                if error.errno in _NO_LOCKS:
+                    raise ToolchainError(
+                        f"The file system of {home()} cannot lock files. Set BAYESKIT_HOME to a "
+                        "folder on another, such as a local disk."
+                    ) from None
+                raise
+            if _is_at(path, file):  # else it was evicted while we waited
                 try:
                     yield file
                 finally:
@@ -84,14 +103,22 @@ def locked(path: Path, mode: int) -> Iterator[IO[str]]:
                 return
 
 
+def _is_at(path: Path, file: IO[str]) -> bool:
+    """A count of links would not tell: NFS renames a file that is deleted while it is open."""
+    try:
+        return os.path.samestat(path.stat(), os.fstat(file.fileno()))
+    except OSError:
+        return False
+
+
 @contextmanager
 def use(key: str, title: str, build: Callable[[Scratch, Path], None]) -> Iterator[Path]:
     """Yield the entry's folder, safe from eviction. `build` fills it if missing or damaged."""
     folder = private_folder("builds") / key
-    with locked(folder.with_suffix(".in-use"), fcntl.LOCK_SH) as in_use:
+    with locked(folder.with_suffix(".in-use"), shared=True) as in_use:
         os.utime(in_use.fileno())
         if not _is_whole(folder):
-            with locked(folder.with_suffix(".building"), fcntl.LOCK_EX), writing_home():
+            with locked(folder.with_suffix(".building")), writing_home():
                 if not _is_whole(folder):
                     _publish(folder, title, build)
                     trim(_limit())
@@ -158,7 +185,7 @@ def trim(limit: int) -> None:
         if total <= limit and entry.size:
             continue
         lock = entry.folder.with_suffix(".in-use")
-        with suppress(BlockingIOError), locked(lock, fcntl.LOCK_EX | fcntl.LOCK_NB):
+        with suppress(BlockingIOError), locked(lock, wait=False):
             shutil.rmtree(entry.folder, ignore_errors=True)
             entry.folder.with_suffix(".building").unlink(missing_ok=True)
             lock.unlink()

@@ -15,9 +15,10 @@ from typing import NamedTuple
 from bayeskit.errors import ToolchainError
 from bayeskit.processes import Scratch
 from bayeskit.progress import Progress
-from bayeskit.toolchain import install
+from bayeskit.toolchain import flags, install
 
 OLDEST_VERSION = (2, 37)
+_FIRST_WITH_COLOURS = (2, 38)
 _BUILD_VARIABLES = ("CXX", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "LDLIBS")
 _RECIPE = """
 $(info compile=$(CXX) $(CXXFLAGS) $(CPPFLAGS) $(CXXFLAGS_PROGRAM))
@@ -30,8 +31,16 @@ recipe: ; @:
 """
 
 
+def release_of(version: str) -> tuple[int, ...]:
+    """The major and minor number: (2, 39) for "2.39.0"."""
+    return tuple(map(int, re.findall(r"\d+", version)[:2]))
+
+
 class Recipe(NamedTuple):
-    """The words of CmdStan's build commands, to be run in its folder."""
+    """The words of CmdStan's build commands, to be run in its folder.
+
+    `ignored` are the user's flags that were taken out of them.
+    """
 
     compile: list[str]
     link: list[str]
@@ -39,6 +48,7 @@ class Recipe(NamedTuple):
     libraries: list[str]
     stanc: list[str]
     family: list[str]
+    ignored: list[str]
 
 
 @dataclass(frozen=True)
@@ -52,9 +62,20 @@ class Toolchain:
     def stanc(self) -> Path:
         return self.cmdstan / "bin" / "stanc"
 
+    @property
+    def stanc_command(self) -> list[str | Path]:
+        """stanc, with its messages as plain text."""
+        if self._release < _FIRST_WITH_COLOURS:
+            return [self.stanc]
+        return [self.stanc, "--color=never"]
+
     @cached_property
     def version(self) -> str:
         return self._setting("makefile", "CMDSTAN_VERSION") or ""
+
+    @property
+    def _release(self) -> tuple[int, ...]:
+        return release_of(self.version)
 
     @cached_property
     def _conda(self) -> Path | None:
@@ -107,7 +128,7 @@ class Toolchain:
             return "it is not installed yet. The first fit installs it, as does `bayeskit setup`."
         if not self.version:
             return "there is no CmdStan in that folder. Name the folder that holds its makefile."
-        if tuple(map(int, re.findall(r"\d+", self.version))) < OLDEST_VERSION:
+        if self._release < OLDEST_VERSION:
             return f"it is version {self.version}. Upgrade it to 2.37 or later."
         if not os.access(self.stanc, os.X_OK) or not any(self.cmdstan.glob("src/cmdstan/main*.o")):
             return "it has not been built. Run `make build` in it."
@@ -138,8 +159,22 @@ class Toolchain:
         if finished.status:
             raise ToolchainError(f"make cannot read the CmdStan in {self.cmdstan}:\n{finished[1]}")
         lines = dict(line.partition("=")[::2] for line in finished.output.splitlines())
-        recipe = Recipe(*(shlex.split(lines[part]) for part in Recipe._fields))
-        return recipe._replace(libraries=recipe.libraries + runtime_path)
+        words = {}
+        ignored: list[str] = []
+        for part in ("compile", "link", "main", "libraries", "stanc", "family"):
+            is_unsafe = flags.is_unsafe_for_stanc if part == "stanc" else flags.is_unsafe_for_cpp
+            given = shlex.split(lines[part])
+            words[part] = [word for word in given if not is_unsafe(word)]
+            ignored += filter(is_unsafe, given)
+        words["libraries"] += runtime_path
+        return Recipe(**words, ignored=list(dict.fromkeys(ignored)))
+
+    def has_sound_main(self, recipe: Recipe) -> bool:
+        """Whether its samplers are built, and not with inexact math from one of its makefiles."""
+        from_shell = " ".join(self.environment.get(name, "") for name in _BUILD_VARIABLES).split()
+        from_makefiles = set(recipe.ignored) - set(from_shell)
+        is_inexact = any(map(flags.is_inexact_math, from_makefiles))
+        return (self.cmdstan / recipe.main[0]).exists() and not is_inexact
 
 
 def candidates() -> Iterator[Toolchain]:

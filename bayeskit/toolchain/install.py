@@ -1,6 +1,5 @@
 """CmdStan, a compiler and make from conda-forge, in a private folder."""
 
-import fcntl
 import platform
 import shutil
 import sys
@@ -33,7 +32,7 @@ def install(progress: Progress, is_usable: Callable[[], bool]) -> None:
     It is marked as finished last, and an unmarked one is started afresh.
     """
     folder = cache.private_folder("toolchain")
-    with cache.locked(folder / "lock", fcntl.LOCK_EX), cache.writing_home():
+    with cache.locked(folder / "lock"), cache.writing_home():
         if is_usable():
             return
         (prefix() / _DONE).unlink(missing_ok=True)

@@ -18,6 +18,7 @@ from bayeskit.nuts import retries
 from bayeskit.nuts.inference import run_nuts
 from bayeskit.posterior.diagnostics import diagnose
 from bayeskit.posterior.draws import Draws, Names
+from bayeskit.posterior.observations import log_likelihood
 from bayeskit.posterior.result import Result
 from bayeskit.progress import Progress
 from bayeskit.settings import Settings
@@ -158,11 +159,12 @@ def sensitivity(result: Result, parameters: Names) -> pd.DataFrame:
         else parameters
     )
     names, values = draws.select(chosen)
+    terms = {"log_lik": log_likelihood(result).values, "lprior": draws.arrays["lprior"]}
     totals = {
-        name: draws.arrays[name].reshape(*draws.shape, -1).sum(axis=2, keepdims=True)
-        for name in ("log_lik", "lprior")
+        name: array.reshape(*draws.shape, -1).sum(axis=2, keepdims=True)
+        for name, array in terms.items()
     }
-    tree = to_tree(replace(result, draws=Draws({"value": values, **totals}), sampler={}), {})
+    tree = to_tree(replace(result, draws=Draws({"value": values, **totals}), sampler={}))
     table = pd.DataFrame(index=names)
     for group, total in zip(("likelihood", "prior"), totals.values(), strict=True):
         is_flat = np.ptp(total) == 0  # scaling a constant changes nothing, but ArviZ raises

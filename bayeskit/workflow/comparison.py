@@ -15,6 +15,7 @@ from bayeskit.errors import DataError, ModelError, SamplingWarning, listing
 from bayeskit.language.scoring import scoring
 from bayeskit.posterior.deviance import Dic, deviance, dic_of
 from bayeskit.posterior.draws import Draws
+from bayeskit.posterior.observations import LogLikelihood, log_likelihood
 from bayeskit.posterior.result import Result
 from bayeskit.posterior.statistics import describe
 from bayeskit.workflow.quantities import (
@@ -23,6 +24,8 @@ from bayeskit.workflow.quantities import (
     observations,
     with_variables,
 )
+
+_ENTRIES_FOR_EFFICIENCY = 50  # enough for a mean that only sets the length of the Pareto tail
 
 
 def has_log_lik(result: Result) -> bool:
@@ -57,18 +60,15 @@ def loo(result: Result) -> Any:
 
     if result.record.is_approximate:
         raise ModelError("LOO needs draws of the posterior itself. Use bayeskit.fit.")
-    draws = result.draws
-    names, log_lik = draws.select("log_lik")
-    if not np.isfinite(log_lik).all():
+    log_lik = log_likelihood(result)
+    if not np.isfinite(log_lik.values).all():
         raise ModelError("log_lik has draws that are NaN or infinite. Check the lines that set it.")
-    # As R's loo package does, take the efficiency from the likelihoods, not from the parameters.
-    some = log_lik[..., :: max(len(names) // 50, 1)]
-    ess = describe(np.exp(some - some.max(axis=(0, 1))), ())["ess_mean"]
-    efficiency = float(np.nan_to_num(ess / np.prod(draws.shape), nan=1).mean())
-    is_vector = draws.arrays["log_lik"].ndim > 2
-    only = draws if is_vector else Draws({"log_lik": log_lik})
-    kept = {"log_lik": only.arrays["log_lik"], "unused": np.zeros(draws.shape)}
-    tree = to_tree(replace(result, draws=replace(only, arrays=kept), sampler={}), {})
+    _check_pointwise(result, log_lik)
+    names = np.take(result.draws.names("log_lik"), log_lik.entries.ravel())
+    efficiency = _relative_efficiency(log_lik.values)
+    # ArviZ wants a posterior, though it reads nothing of it once it has the efficiency.
+    kept = {"log_lik": result.draws.arrays["log_lik"], "unused": np.zeros(result.draws.shape)}
+    tree = to_tree(replace(result, draws=replace(result.draws, arrays=kept), sampler={}))
     with warnings.catch_warnings(action="ignore"):  # ours, below, names the observations
         estimate = arviz_stats.loo(tree, pointwise=True, reff=efficiency)
     shapes = estimate.pareto_k.to_numpy().ravel()
@@ -82,6 +82,38 @@ def loo(result: Result) -> Any:
             stacklevel=3,
         )
     return estimate
+
+
+def _check_pointwise(result: Result, log_lik: LogLikelihood) -> None:
+    """Refuse a joint density, whether it is given once or repeated for each observation."""
+    observed = [outcome.observed for outcome in log_lik.outcomes]
+    if log_lik.outcomes:
+        has_several = any(values.size > 1 for values in observed)
+    else:
+        has_several = any(np.size(values) > 1 for values in result.data.values.values())
+    table = log_lik.values.reshape(-1, log_lik.entries.size)
+    is_joint = has_several and log_lik.entries.size <= max(len(observed), 1)
+    # A uniform density really is the same for different observations.
+    if "uniform_lpdf" not in result.program.source.tokens and np.ptp(table[:, 0]) > 0:
+        differ = any(np.any(values != values.flat[0]) for values in observed if values.size)
+        is_joint |= differ and not np.ptp(table, axis=1).any()
+    if is_joint:
+        raise ModelError(
+            "log_lik is not pointwise: it holds the joint density of several observations, and LOO "
+            "leaves out one at a time. Give each an entry of its own, as in\n"
+            "  for (i in 1 : N) log_lik[i] = normal_lpdf(y[i] | mu, sigma);"
+        )
+
+
+def _relative_efficiency(log_lik: NDArray[np.float64]) -> float:
+    """As R's loo package does, take it from the likelihoods, not from the parameters."""
+    flat = log_lik.reshape(*log_lik.shape[:2], -1)
+    varying = np.flatnonzero(np.ptp(flat, axis=(0, 1)))
+    if not len(varying):
+        return 1.0
+    some = flat[..., varying[:: max(len(varying) // _ENTRIES_FOR_EFFICIENCY, 1)]]
+    ess = describe(np.exp(some - some.max(axis=(0, 1))), ())["ess_mean"]
+    return float(np.nan_to_num(ess / np.prod(flat.shape[:2]), nan=1).mean())
 
 
 def check_same_observations(fits: Mapping[str, Result]) -> None:

@@ -1,3 +1,4 @@
+import pickle
 import shutil
 from pathlib import Path
 
@@ -52,6 +53,7 @@ def test_a_loaded_fit_needs_no_toolchain_but_can_predict_with_one(radon, tmp_pat
     np.testing.assert_allclose(level[:, 0], radon["alpha[NA]"], rtol=1e-15)
 
 
+@pytest.mark.filterwarnings("ignore:.*should be refitted")
 @pytest.mark.parametrize("version", range(1, FORMAT + 1))
 def test_every_format_still_opens(version):
     fit = bk.load(SAVED / f"format{version}.nc")
@@ -60,6 +62,50 @@ def test_every_format_still_opens(version):
     assert fit.draws("theta").shape == (2, 20, 3)
     assert "beta_binomial" in fit.model.code
     assert "theta[Ölfus]" in str(fit)
+
+
+def test_a_fit_of_the_first_release_says_everywhere_that_it_should_be_refitted(tmp_path):
+    with pytest.warns(bk.SamplingWarning, match="format1.nc: This fit should be refitted.*--O1"):
+        first = bk.load(SAVED / "format1.nc")
+    with pytest.warns(bk.SamplingWarning, match="should be refitted"):
+        again = bk.load(first.save(tmp_path / "again.nc"))
+    pd.testing.assert_frame_equal(again.to_frame(), first.to_frame(), check_exact=True)
+    for fit in (first, again, pickle.loads(pickle.dumps(first))):
+        assert "refit" in fit.diagnose().problems
+        assert "should be refitted" in str(fit)
+        assert "should be refitted" in fit.report(tmp_path / "fit.html").read_text()
+    assert "refit" not in bk.load(SAVED / "format2.nc").diagnose().problems
+
+
+def as_first_release(path):
+    """Leave the request's hash as it is, so that only the format can stop the reuse."""
+    with h5py.File(path, "r+") as file:
+        file.attrs["bayeskit_format"] = 1
+    return path.read_bytes()
+
+
+def test_a_file_of_the_first_release_is_refitted_and_kept(tmp_path, capsys):
+    path, options = tmp_path / "x.nc", {"seed": 1, "min_ess": 400}
+    bk.fit("rate", RATE, file=path, **options)
+    old = as_first_release(path)
+    (tmp_path / "x.nc.0.1.0").write_text("my notes")
+    with pytest.warns(UserWarning, match=r"x.nc is refitted, since .*--O1.* as x.nc.0.1.0_"):
+        assert bk.fit("rate", RATE, file=path, progress=False, **options).diagnose().ok
+    assert (tmp_path / "x.nc.0.1.0_").read_bytes() == old
+    assert (tmp_path / "x.nc.0.1.0").read_text() == "my notes"
+    bk.fit("rate", RATE, file=path, **options)
+    assert "Reusing" in capsys.readouterr().err
+
+
+def test_a_batch_of_the_first_release_is_refitted_and_kept_with_one_warning(tmp_path):
+    bk.fit_many("rate", [RATE, RATE], folder=tmp_path, seed=1, min_ess=400)
+    old = {path.name: as_first_release(path) for path in tmp_path.iterdir()}
+    with pytest.warns(UserWarning, match="is refitted, since") as warned:
+        batch = bk.fit_many("rate", [RATE, RATE], folder=tmp_path, min_ess=400)
+    assert len(warned) == 1
+    assert batch.summary()["ok"].all()
+    assert {name: (tmp_path / f"{name}.0.1.0").read_bytes() for name in old} == old
+    assert all(bk.load(tmp_path / name).diagnose().ok for name in old)
 
 
 def newer(path):

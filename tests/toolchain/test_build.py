@@ -11,6 +11,7 @@ from bayeskit.cmdstan.methods import log_density
 from bayeskit.cmdstan.session import open_session
 from bayeskit.progress import Progress
 from bayeskit.toolchain import build
+from bayeskit.toolchain.discovery import Toolchain, find_toolchain
 
 
 def test_eight_processes_build_a_new_model_once_and_write_nothing_beside_it(tmp_path):
@@ -68,3 +69,27 @@ def test_threads_within_a_chain():
     model = fit.model
     with open_session(model.program, fit.data, 1, Progress(False), 2) as session:
         assert "STAN_THREADS=true" in session.scratch.run([session.executable, "info"]).output
+
+
+def test_a_program_means_what_it_says_whatever_flags_the_user_has_set(monkeypatch, capsys):
+    """make reads STANCFLAGS and CXXFLAGS alike from make/local and from the environment."""
+    toolchain = find_toolchain(Progress(False))
+    flags = {
+        "STANCFLAGS": "--O1 --Oexperimental",
+        "CXXFLAGS": "-Ofast -ffast-math",
+        "CPPFLAGS": "-DSTAN_NO_RANGE_CHECKS",
+    }
+    identity = toolchain.identity()  # unchanged, so that the precompiled header is reused
+    monkeypatch.setattr(Toolchain, "environment", toolchain.environment | flags)
+    monkeypatch.setattr(Toolchain, "identity", lambda _: identity)
+    code = (PROGRAMS / "misoptimised.stan").read_text().replace("12345", str(secrets.randbits(30)))
+    y = [5, 5, 5, 5, np.nan, np.nan]
+    fit = bk.fit(bk.Model(code=code), bk.Data({"y": y}, allow_nan="y"), seed=1, min_ess=400)
+    said = capsys.readouterr().err.partition("Ignoring")[2]
+    for flag in ("--O1", "--Oexperimental", "-Ofast", "-ffast-math", "-DSTAN_NO_RANGE_CHECKS"):
+        assert flag in said
+    assert_mean(fit.draws("mu"), 5)
+    assert set(fit["root"]) == {8}
+    assert fit["censored"].min() == 0
+    assert_mean(fit.draws("censored"), 1 / np.sqrt(2 * np.pi))
+    np.testing.assert_allclose(fit["product"][0], [[1, 2], [3, 4]] @ np.log([[2, 3], [4, 5]]))
