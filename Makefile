@@ -58,7 +58,7 @@ empirical-bayes: SETUP := true
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "bayeskit needs Python 3.11 or later: try make PYTHON=python3.12")'
 	@echo "Installing bayeskit and its dependencies into .venv" >&2
 	@$(PYTHON) -m venv .venv
-	@$(INSTALL) py-rattler platformdirs tqdm
+	@$(INSTALL) py-rattler platformdirs pyyaml tqdm
 	@$(INSTALL) --editable . & pip=$$!; $(SETUP); wait $$pip
 	@touch $@
 

@@ -19,7 +19,7 @@ def replacing(path: Path) -> Iterator[Path]:
         if target.exists():
             draft.chmod(target.stat().st_mode)
         yield draft
-        with draft.open("rb") as file:
+        with draft.open("ab") as file:  # Windows syncs only what is open for writing
             os.fsync(file.fileno())
         draft.replace(target)
     except OSError as error:

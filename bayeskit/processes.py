@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 import threading
 from collections import deque
@@ -15,6 +16,8 @@ from pathlib import Path
 from typing import NamedTuple, Self, TypeVar
 from weakref import WeakSet
 
+from bayeskit.errors import ToolchainError
+
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
@@ -22,7 +25,7 @@ Answer = TypeVar("Answer")
 # group and removes the folder. cmdstanpy's own launcher gives no handle to do either.
 _WATCHDOG = 'read _; trap "" TERM; kill -TERM 0; sleep 1; rm -rf -- "$1"'
 _KEPT_LINES = 400
-_parent: ContextVar["Scratch"] = ContextVar("parent")  # whose thread this is
+_parent: ContextVar["Scratch"] = ContextVar("parent")  # the Scratch that started this thread
 
 
 class Finished(NamedTuple):
@@ -32,14 +35,20 @@ class Finished(NamedTuple):
     output: str
 
 
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def refuse_windows() -> None:
+    """Process groups, the shell and file locks are used as POSIX has them."""
+    if sys.platform == "win32":
+        raise ToolchainError(
+            "bayeskit cannot run Stan on native Windows. Run `wsl --install`, and use bayeskit "
+            "inside WSL, the Windows Subsystem for Linux. Saved fits load without it."
+        )
 
 
 class Scratch:
     """A scratch folder and a process group, both gone when the `with` block ends."""
 
     def __init__(self, parent: Path | None = None) -> None:
+        refuse_windows()
         self.folder = Path(tempfile.mkdtemp(prefix="bayeskit-", dir=parent))
         self._lock = threading.Lock()
         self._watchdog: subprocess.Popen[bytes] | None = None

@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bayeskit.processes import usable_cores
+from bayeskit.limits import usable_cores
 from bayeskit.progress import Progress
 from bayeskit.toolchain.discovery import find_toolchain
 

@@ -28,10 +28,11 @@ from bayeskit.errors import (
     suggestion,
 )
 from bayeskit.fitted import Fit
+from bayeskit.limits import usable_cores
 from bayeskit.model import Model
 from bayeskit.nuts.requests import Request
 from bayeskit.posterior.diagnostics import Diagnosis
-from bayeskit.processes import Scratch, usable_cores
+from bayeskit.processes import Scratch
 from bayeskit.progress import Progress
 from bayeskit.settings import Inits, Settings, seed_or_random
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from bayeskit.cmdstan import csv_files
 from bayeskit.cmdstan.outputs import Collector, Output
 from bayeskit.errors import DataError, SamplingError
-from bayeskit.processes import usable_cores
+from bayeskit.limits import usable_cores
 from bayeskit.settings import STANDARD_DELTA, STANDARD_TREEDEPTH, Settings
 
 _SHARED = ("model", "method", "num_samples", "num_warmup", "thin", "save_warmup")

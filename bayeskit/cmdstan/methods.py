@@ -12,7 +12,7 @@ from bayeskit.cmdstan import csv_files
 from bayeskit.cmdstan.outputs import Collector, Output
 from bayeskit.cmdstan.session import Session, Start, method_arguments
 from bayeskit.errors import SamplingError
-from bayeskit.processes import usable_cores
+from bayeskit.limits import usable_cores
 
 
 def _collect(path: Path, draws: int, keep: Collection[str] | None, skip: int = 0) -> Output:

@@ -2,19 +2,18 @@
 
 import threading
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import psutil
 from numpy.typing import NDArray
 
 from bayeskit.cmdstan import csv_files
 from bayeskit.cmdstan.columns import to_arrays, to_values
 from bayeskit.cmdstan.session import Start
 from bayeskit.errors import SamplingError
+from bayeskit.limits import free_memory
 
 _SAMPLER_COLUMNS = 7
 
@@ -29,9 +28,7 @@ class Output:
 
 def check_memory(chains: int, draws: int, scalars: int) -> None:
     needed = 8 * chains * draws * (scalars + _SAMPLER_COLUMNS)
-    available = psutil.virtual_memory().available
-    with suppress(OSError, ValueError):  # a container's limit, if there is one
-        available = min(available, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    available = free_memory()
     if needed > available:
         raise SamplingError(
             f"{chains * draws:,} draws of {scalars:,} values need about {needed / 1e9:,.1f} GB, "

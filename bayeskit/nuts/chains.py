@@ -13,10 +13,10 @@ from bayeskit.cmdstan import csv_files
 from bayeskit.cmdstan.outputs import Collector, Output, check_memory, kept_columns, positions
 from bayeskit.cmdstan.session import Session, Start, method_arguments
 from bayeskit.errors import SamplingError
+from bayeskit.limits import usable_cores
 from bayeskit.nuts import retries
 from bayeskit.nuts.pilot import plan_warmup
 from bayeskit.nuts.plan import Plan
-from bayeskit.processes import usable_cores
 from bayeskit.settings import Settings
 
 

@@ -1,6 +1,5 @@
 """Moments, quantiles and convergence figures of many scalars at once."""
 
-import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
@@ -9,6 +8,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from bayeskit.limits import usable_cores
 
 Floats = NDArray[np.float64]
 
@@ -49,7 +50,7 @@ def describe(draws: NDArray[Any], probs: Sequence[float]) -> dict[str, Floats]:
             for name, figure in _describe_block(values, probs).items():
                 table[name][..., block] = figure
 
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
+    with ThreadPoolExecutor(min(usable_cores(), _MAX_THREADS)) as pool:
         list(pool.map(fill, blocks) if len(blocks) > 1 else map(fill, blocks))
     return table
 

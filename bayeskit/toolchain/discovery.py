@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bayeskit.errors import ToolchainError
-from bayeskit.processes import Scratch
+from bayeskit.processes import Scratch, refuse_windows
 from bayeskit.progress import Progress
-from bayeskit.toolchain import flags, install
+from bayeskit.toolchain import flags, install, macos
 
 OLDEST_VERSION = (2, 37)
 _FIRST_WITH_COLOURS = (2, 38)
@@ -86,17 +86,23 @@ class Toolchain:
     def _is_ours(self) -> bool:
         return self.cmdstan.parent.parent == install.prefix()
 
+    @property
+    def _needs_sdk(self) -> bool:
+        return sys.platform == "darwin" and self._conda is not None
+
     @cached_property
     def environment(self) -> dict[str, str]:
         """For make and the compiler. A conda CmdStan needs no activation beyond this."""
         path = os.environ.get("PATH", os.defpath)
         if self._is_ours:  # nothing else may reach our builds, or a shell could change a result
-            kept = {name: os.environ[name] for name in ("SDKROOT",) if name in os.environ}
+            kept = {}
             path = os.defpath
         else:
             kept = {k: v for k, v in os.environ.items() if not k.startswith(("MAKE", "MFLAGS"))}
         if self._conda:
             path = f"{self._conda / 'bin'}{os.pathsep}{path}"
+        if self._needs_sdk and (sdk := macos.sdk()):
+            kept["SDKROOT"] = sdk
         return {**kept, "PATH": path}
 
     @cached_property
@@ -135,6 +141,8 @@ class Toolchain:
         for tool, command in (("make", "make"), ("the C++ compiler", self.compiler)):
             if not self.which(command):
                 return f"{tool} ({command}) is not on the PATH. Install it."
+        if self._needs_sdk and "SDKROOT" not in self.environment:
+            return macos.NO_SDK
         return None
 
     def identity(self) -> tuple[object, ...]:
@@ -142,6 +150,8 @@ class Toolchain:
         tools = [self.stanc, Path(self.which(self.compiler) or self.stanc)]
         stamps = [(str(tool), tool.stat().st_size, tool.stat().st_mtime_ns) for tool in tools]
         variables = [self.environment.get(name) for name in _BUILD_VARIABLES]
+        if self._needs_sdk:  # a precompiled header suits one SDK, and an update moves the link
+            variables.append(os.path.realpath(self.environment.get("SDKROOT", "")))
         return self.version, stamps, self._read("make/local"), variables
 
     def recipe(self, scratch: Scratch, *, threads: bool) -> Recipe:
@@ -179,6 +189,7 @@ class Toolchain:
 
 def candidates() -> Iterator[Toolchain]:
     """The places where a CmdStan may be, the preferred first."""
+    refuse_windows()
     if chosen := os.environ.get("CMDSTAN"):
         yield Toolchain(Path(chosen).expanduser().resolve(), "CMDSTAN")
     yield _ours()

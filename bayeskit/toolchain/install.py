@@ -10,7 +10,7 @@ from pathlib import Path
 from bayeskit.errors import ToolchainError
 from bayeskit.processes import Scratch
 from bayeskit.progress import Advance, Progress
-from bayeskit.toolchain import cache
+from bayeskit.toolchain import cache, macos
 
 CMDSTAN_VERSION = "2.39"
 _FREE_BYTES_NEEDED = 3_000_000_000
@@ -31,6 +31,8 @@ def install(progress: Progress, is_usable: Callable[[], bool]) -> None:
     Conda packages have their path written in, so the folder cannot be built aside and renamed.
     It is marked as finished last, and an unmarked one is started afresh.
     """
+    if sys.platform == "darwin" and not macos.sdk():
+        raise ToolchainError(macos.NO_SDK)
     folder = cache.private_folder("toolchain")
     with cache.locked(folder / "lock"), cache.writing_home():
         if is_usable():
@@ -72,6 +74,7 @@ def _download(folder: Path, progress: Progress) -> None:
         reason = finished.output.rpartition("reason: ")[2].strip()[-600:]
         raise ToolchainError(
             f"Could not install CmdStan from conda-forge: {reason}\n"
-            "Without a network, set the environment variable CMDSTAN to the folder of an existing "
-            "CmdStan (2.37 or later, after `make build`). `bayeskit doctor` checks it."
+            "A mirror can be named in ~/.condarc. Without a network, set the environment variable "
+            "CMDSTAN to the folder of an existing CmdStan (2.37 or later, after `make build`). "
+            "`bayeskit doctor` checks it."
         )

@@ -1,5 +1,7 @@
 """The cache's decisions, with a stand-in for the compiler."""
 
+import errno
+import fcntl
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -94,4 +96,28 @@ def test_another_users_cache_is_not_trusted(monkeypatch):
     Compiler().fetch()
     monkeypatch.setattr(os, "getuid", lambda: 54321)
     with pytest.raises(bk.ToolchainError, match="belongs to another user"):
+        Compiler().fetch()
+
+
+def test_locks_suit_nfs(monkeypatch):
+    flock = fcntl.flock
+
+    def as_on_nfs(file, mode):
+        access = fcntl.fcntl(file, fcntl.F_GETFL) & os.O_ACCMODE
+        if mode & {os.O_WRONLY: fcntl.LOCK_SH, os.O_RDONLY: fcntl.LOCK_EX}.get(access, 0):
+            raise OSError(errno.EBADF, "Bad file descriptor")
+        flock(file, mode)
+
+    monkeypatch.setattr(fcntl, "flock", as_on_nfs)
+    folder = Compiler().fetch()
+    cache.trim(0)
+    assert not folder.exists()
+
+
+def test_a_file_system_without_locks_is_explained(monkeypatch):
+    def refuse(file, mode):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr(fcntl, "flock", refuse)
+    with pytest.raises(bk.ToolchainError, match=r"cannot lock files\. Set BAYESKIT_HOME"):
         Compiler().fetch()
