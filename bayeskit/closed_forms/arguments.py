@@ -15,6 +15,7 @@ Floats: TypeAlias = NDArray[np.float64]
 Column: TypeAlias = "pd.Series[Any]"
 
 _NUMERIC = {"integer", "floating", "mixed-integer-float", "boolean", "decimal"}
+_MOST_TRIALS = 2**53 - 1  # beyond this a float skips whole numbers, so n - k could be lost
 
 
 def refuse(name: str, values: Column, bad: Any, problem: str) -> None:
@@ -114,6 +115,11 @@ def trials(k: Any, n: Any, labels: Any = None) -> pd.DataFrame:
     if labels is not None:
         table = table.set_index("labels")
         table.index.name = checked["labels"].name
+    if table["n"].sum() > _MOST_TRIALS:
+        raise DataError(
+            f"n adds up to {table['n'].sum():.3g}, and only {_MOST_TRIALS:.1g} trials can be "
+            "counted exactly. At this size, take k / n as the rate."
+        )
     advice = ", more than its n. Pass the successes as k and all the trials as n."
     refuse("k", pd.Series(table["k"], name=checked["k"].name), table["k"] > table["n"], advice)
     return table

@@ -5,14 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import stats
 
-from bayeskit.closed_forms import arguments
+from bayeskit.closed_forms import arguments, distributions
+from bayeskit.closed_forms.log_densities import log_pooled_binomial
 from bayeskit.errors import DataError, OptionError
 from bayeskit.settings import tails
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+_DIGITS_OF_A_FLOAT = 16
 
 
 def describe(distribution: Any) -> str:
@@ -67,7 +69,9 @@ class ConjugateUpdate:
     def __repr__(self) -> str:
         lower, upper = self.interval()
         # Enough digits to tell the ends of a narrow interval apart.
-        digits = max(4, 3 + int(np.log10(1 + abs(upper) / self.posterior.std())))
+        with np.errstate(all="ignore"):
+            sharpness = np.log10(1 + abs(upper) / self.posterior.std())
+        digits = int(np.fmin(max(3 + sharpness, 4), _DIGITS_OF_A_FLOAT))
         return (
             f"Conjugate update of the {self.parameter}\n"
             f"  prior           {describe(self.prior)}\n"
@@ -85,7 +89,7 @@ class WaitingTimeUpdate(ConjugateUpdate):
     @property
     def mean_time(self) -> Any:
         """The inverse-gamma posterior of 1 / rate. Its mean is not 1 / the mean rate."""
-        return stats.invgamma(*self.posterior.args, scale=1 / self.posterior.kwds["scale"])
+        return distributions.invgamma(*self.posterior.args, scale=1 / self.posterior.kwds["scale"])
 
 
 def gamma_exponential(y: ArrayLike, *, prior_shape: float, prior_rate: float) -> WaitingTimeUpdate:
@@ -122,10 +126,10 @@ def gamma_exponential(y: ArrayLike, *, prior_shape: float, prior_rate: float) ->
         raise DataError("Every y is 0, so the likelihood has no peak. Record the times finer.")
     return WaitingTimeUpdate(
         parameter="rate",
-        prior=stats.gamma(shape, scale=1 / rate),
-        likelihood=stats.gamma(n + 1, scale=1 / total),
-        posterior=stats.gamma(shape + n, scale=1 / (rate + total)),
-        predictive=stats.lomax(shape + n, scale=rate + total),
+        prior=distributions.gamma(shape, scale=1 / rate),
+        likelihood=distributions.gamma(n + 1, scale=1 / total),
+        posterior=distributions.gamma(shape + n, scale=1 / (rate + total)),
+        predictive=distributions.lomax(shape + n, scale=rate + total),
         mle=n / total,
         max_log_likelihood=float(n * (np.log(n / total) - 1)),
     )
@@ -171,12 +175,12 @@ def beta_binomial(
     failures, mle = total - successes, successes / total
     return ConjugateUpdate(
         parameter="rate",
-        prior=stats.beta(a, b),
-        likelihood=stats.beta(successes + 1, failures + 1),
-        posterior=stats.beta(a + successes, b + failures),
-        predictive=stats.betabinom(int(new_trials), a + successes, b + failures),
+        prior=distributions.beta(a, b),
+        likelihood=distributions.beta(successes + 1, failures + 1),
+        posterior=distributions.beta(a + successes, b + failures),
+        predictive=distributions.betabinom(int(new_trials), a + successes, b + failures),
         mle=mle,
-        max_log_likelihood=float(stats.binom.logpmf(table["k"], table["n"], mle).sum()),
+        max_log_likelihood=log_pooled_binomial(table["k"], table["n"]),
     )
 
 
@@ -211,7 +215,7 @@ def normal_normal(
     np.float64(2.0)
     """
     sigma = arguments.positive("sigma", sigma)
-    prior = stats.norm(
+    prior = distributions.norm(
         arguments.finite("prior_mean", prior_mean), arguments.positive("prior_sd", prior_sd)
     )
     values = arguments.numbers("y", y)
@@ -221,11 +225,11 @@ def normal_normal(
     return ConjugateUpdate(
         parameter="mean",
         prior=prior,
-        likelihood=stats.norm(mle, error),
+        likelihood=distributions.norm(mle, error),
         posterior=posterior,
-        predictive=stats.norm(mean, np.hypot(sd, sigma)),
+        predictive=distributions.norm(mean, np.hypot(sd, sigma)),
         mle=mle,
-        max_log_likelihood=float(stats.norm.logpdf(values, mle, sigma).sum()),
+        max_log_likelihood=float(distributions.norm.logpdf(values, mle, sigma).sum()),
     )
 
 
@@ -233,6 +237,7 @@ def normal_posterior(prior: Any, observed: Any, error: Any) -> Any:
     """Update a normal `prior` on each `observed` mean, given its standard `error`."""
     mean, sd = prior.args
     spread = np.hypot(sd, error)
-    return stats.norm(
-        mean * (error / spread) ** 2 + observed * (sd / spread) ** 2, sd / spread * error
+    return distributions.norm(
+        mean * (error / spread) ** 2 + observed * (sd / spread) ** 2,
+        np.maximum(sd, error) / spread * np.minimum(sd, error),  # in this order nothing underflows
     )

@@ -115,7 +115,9 @@ def empirical_bayes_means(
     strength = arguments.positive("strength", strength)
     checked = {"y": arguments.numbers("y", y), "group": arguments.column("group", group)}
     rows = arguments.side_by_side({"y": y, "group": group}, checked).reset_index(drop=True)
-    grouped = rows.groupby("group", sort=False, observed=True)["y"]
+    # Dividing by a power of two is exact, and keeps the squares of any finite values in range.
+    unit = np.ldexp(0.5, np.frexp(rows["y"].abs().max())[1])
+    grouped = rows.assign(y=rows["y"] / unit).groupby("group", sort=False, observed=True)["y"]
     groups = grouped.agg(n="size", observed="mean")
     groups.index.name = checked["group"].name
     _require_groups(len(groups), "normal_normal")
@@ -132,7 +134,8 @@ def empirical_bayes_means(
         errors = fitted["sigma"] / np.sqrt(n)
     else:
         errors = np.sqrt(np.where(variances > 0, variances, within / np.sum(n - 1)) / n)
-    return MeanShrinkage(groups.assign(se=errors), fitted, strength)
+    groups = groups.assign(observed=unit * groups["observed"], se=unit * errors)
+    return MeanShrinkage(groups, mean_prior.rescaled(fitted, unit, len(rows)), strength)
 
 
 def _require_groups(count: int, alternative: str) -> None:

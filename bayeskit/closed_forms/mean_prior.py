@@ -3,6 +3,8 @@
 `within` is the sum of squared deviations of all values from their own group's mean.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from bayeskit.closed_forms.arguments import Floats
@@ -71,3 +73,10 @@ def fit_values(n: Floats, observed: Floats, within: float) -> FittedPrior:
         len(n),
         "maximum likelihood on all the values",
     )
+
+
+def rescaled(fitted: FittedPrior, unit: float, count: int) -> FittedPrior:
+    """Undo the division of `count` values by `unit`."""
+    parameters = {name: (unit * own[0], unit * own[1]) for name, own in fitted.parameters.items()}
+    log_likelihood = float(fitted.log_likelihood - count * np.log(unit))
+    return replace(fitted, parameters=parameters, log_likelihood=log_likelihood)

@@ -1,11 +1,20 @@
 """Fit a beta prior to groups of successes and trials."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import optimize, special, stats
 
+from bayeskit.closed_forms import distributions
 from bayeskit.closed_forms.arguments import Floats
 from bayeskit.closed_forms.fitted_prior import LEAST_WEIGHT, FittedPrior, best_spread
+from bayeskit.closed_forms.log_densities import log_beta_binomial, log_pooled_binomial
 from bayeskit.errors import DataError
+
+# The sums of _Tally are fast, but cancel to noise once groups have far more trials than this.
+_MOST_TRIALS_TALLIED = 1e6
+_LARGEST_EXACT_SIZE = 1e6  # of a prior, for its information matrix, which cancels in the same way
+_STEP = 0.01  # of a numerical derivative, in units of what one group can tell apart
 
 
 class _Tally:
@@ -44,7 +53,12 @@ def fit_marginal(k: Floats, n: Floats) -> FittedPrior:
         )
     estimator = "beta-binomial marginal likelihood"
     successes, failures, trials = _Tally(k), _Tally(n - k), _Tally(n)
-    pooled = successes.total / trials.total
+    pooled, pooled_likelihood = successes.total / trials.total, log_pooled_binomial(k, n)
+    is_huge = n.max() > _MOST_TRIALS_TALLIED
+    baseline = 0 if is_huge else pooled_likelihood
+
+    def likelihood(a: float, b: float) -> float:
+        return float(log_beta_binomial(k, n - k, a, b).sum())
 
     def shapes(spread: float) -> tuple[float, float]:
         """The best shapes that add up to 1 / spread; the likelihood is concave along that line."""
@@ -63,10 +77,12 @@ def fit_marginal(k: Floats, n: Floats) -> FittedPrior:
         return split(optimize.brentq(score, low, high, xtol=1e-10))
 
     def gain(spread: float) -> float:
-        """The profile log likelihood, less that of complete pooling."""
+        """The profile log likelihood, less the baseline."""
         if spread == 0:
-            return 0.0
+            return pooled_likelihood - baseline
         a, b = shapes(spread)
+        if is_huge:
+            return likelihood(a, b)
         return float(
             successes.total * np.log(a * spread / pooled)
             + failures.total * np.log(b * spread / (1 - pooled))
@@ -82,8 +98,8 @@ def fit_marginal(k: Floats, n: Floats) -> FittedPrior:
     a, b = shapes(spread)
     information = np.diag([successes.information(a), failures.information(b)])
     return FittedPrior(
-        _with_errors(a, b, information - trials.information(a + b)),
-        float(stats.binom.logpmf(k, n, pooled).sum() + gain(spread)),
+        _with_errors(a, b, information - trials.information(a + b), likelihood),
+        baseline + gain(spread),
         len(k),
         estimator,
     )
@@ -102,24 +118,50 @@ def fit_ratios(k: Floats, n: Floats) -> FittedPrior:
         a, b, _, _ = stats.beta.fit(ratios, floc=0, fscale=1)
     except stats.FitError as error:
         raise DataError(f"No beta could be fitted to these ratios. {advice}") from error
+
+    def likelihood(a: float, b: float) -> float:
+        return float(distributions.beta.logpdf(ratios, a, b).sum())
+
     information = np.diag(special.polygamma(1, [a, b])) - special.polygamma(1, a + b)
     return FittedPrior(
-        _with_errors(a, b, len(ratios) * information),
-        float(stats.beta.logpdf(ratios, a, b).sum()),
+        _with_errors(a, b, len(ratios) * information, likelihood),
+        likelihood(a, b),
         len(ratios),
         estimator,
     )
 
 
-def _with_errors(a: float, b: float, information: Floats) -> dict[str, tuple[float, float]]:
-    """Standard errors from the observed information; the mean's by the delta method."""
-    covariance = np.linalg.inv(information)
-    gradient = np.array([b, -a]) / (a + b) ** 2
-    return {
-        "shape1": (a, np.sqrt(covariance[0, 0])),
-        "shape2": (b, np.sqrt(covariance[1, 1])),
-        "mean": (a / (a + b), np.sqrt(gradient @ covariance @ gradient)),
-    }
+def _with_errors(
+    a: float, b: float, information: Floats, likelihood: Callable[[float, float], float]
+) -> dict[str, tuple[float, float]]:
+    """Standard errors from the observed information on the shapes, by the delta method."""
+    mean, rest = a / (a + b), b / (a + b)
+    # How the two shapes and the mean change with each coordinate of the information.
+    if a + b <= _LARGEST_EXACT_SIZE:
+        slopes = np.array([[1, 0], [0, 1], [rest / (a + b), -mean / (a + b)]])
+    else:
+        information = _information_on_logit_and_size(a, b, likelihood)
+        slopes = np.array([[a * rest, a], [-b * mean, b], [mean * rest, 0]])
+    errors = np.sqrt(np.diag(slopes @ np.linalg.inv(information) @ slopes.T))
+    return {"shape1": (a, errors[0]), "shape2": (b, errors[1]), "mean": (mean, errors[2])}
+
+
+def _information_on_logit_and_size(
+    a: float, b: float, likelihood: Callable[[float, float], float]
+) -> Floats:
+    """Central differences in log(a / b) and log(a + b)."""
+    steps = _STEP * np.array([min(np.sqrt(1 / a + 1 / b), 1), 1])
+
+    def height(move: Floats) -> float:
+        logit, size = np.log(a / b) + move[0], (a + b) * np.exp(move[1])
+        return likelihood(size * special.expit(logit), size * special.expit(-logit))
+
+    moves = np.diag(steps)
+    differences = [
+        [height(u - v) + height(v - u) - height(u + v) - height(-u - v) for v in moves]
+        for u in moves
+    ]
+    return np.asarray(np.array(differences) / np.outer(2 * steps, 2 * steps))
 
 
 def _complete_pooling(k: Floats, n: Floats, estimator: str) -> FittedPrior:
@@ -128,9 +170,9 @@ def _complete_pooling(k: Floats, n: Floats, estimator: str) -> FittedPrior:
         {
             "shape1": (np.inf, np.nan),
             "shape2": (np.inf, np.nan),
-            "mean": (rate, np.sqrt(rate * (1 - rate) / n.sum())),
+            "mean": (rate, np.sqrt(rate * (n - k).sum()) / n.sum()),
         },
-        float(stats.binom.logpmf(k, n, rate).sum()),
+        log_pooled_binomial(k, n),
         len(k),
         estimator,
         complete_pooling=True,

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
-from bayeskit.closed_forms import arguments
+from bayeskit.closed_forms import arguments, distributions
 from bayeskit.closed_forms.conjugate import describe, normal_posterior
 from bayeskit.closed_forms.fitted_prior import FittedPrior
 from bayeskit.errors import OptionError, UnknownNameError, listing, suggestion
@@ -161,7 +160,7 @@ class Shrinkage(ABC):
             f"Empirical Bayes for {count:,} {self.quantity}s\n"
             f"Fitted to {self.groups_used:,} groups by {self._fitted.estimator}:\n"
             f"{self.estimates.to_string(float_format=number, na_rep='-')}\n{verdict}\n\n"
-            "Posteriors, with 95% intervals:\n"
+            "Posteriors under this prior, with 95% intervals that take it as known:\n"
             f"{self._table(shown, 0.95).to_string(float_format=number, na_rep='-')}{rest}"
         )
 
@@ -176,13 +175,15 @@ class RateShrinkage(Shrinkage):
     def prior(self) -> Any:
         if self.complete_pooling:
             k, n = self.groups["k"].sum(), self.groups["n"].sum()
-            return stats.beta(float(k), float(n - k))
-        return stats.beta(*(self.strength * self._fitted[name] for name in ("shape1", "shape2")))
+            return distributions.beta(float(k), float(n - k))
+        return distributions.beta(
+            *(self.strength * self._fitted[name] for name in ("shape1", "shape2"))
+        )
 
     def _update(self, groups: pd.DataFrame) -> Any:
         a, b = self.prior.args
         k, n = groups["k"].to_numpy(), groups["n"].to_numpy()
-        return stats.beta(a + k, b + (n - k))
+        return distributions.beta(a + k, b + (n - k))
 
     def _table(self, groups: pd.DataFrame, prob: float) -> pd.DataFrame:
         shape1, shape2 = self._posterior(groups).args
@@ -198,8 +199,8 @@ class MeanShrinkage(Shrinkage):
     @property
     def prior(self) -> Any:
         if self.complete_pooling:
-            return stats.norm(*self._fitted.parameters["mean"])
-        return stats.norm(self._fitted["mean"], self._fitted["sd"] / np.sqrt(self.strength))
+            return distributions.norm(*self._fitted.parameters["mean"])
+        return distributions.norm(self._fitted["mean"], self._fitted["sd"] / np.sqrt(self.strength))
 
     def _update(self, groups: pd.DataFrame) -> Any:
         return normal_posterior(self.prior, groups["observed"].to_numpy(), groups["se"].to_numpy())
