@@ -21,6 +21,7 @@ from bayeskit.posterior.draws import Draws, Names
 from bayeskit.posterior.result import Result
 from bayeskit.posterior.summary import PROBS, Interval
 from bayeskit.progress import Progress
+from bayeskit.settings import as_names
 from bayeskit.workflow import checks, comparison, quantities
 from bayeskit.workflow.prediction import Prediction, predict
 
@@ -84,13 +85,13 @@ class Fit:
 
     def to_array(self, parameters: Names = None) -> NDArray[np.float64]:
         """The draws as iterations x chains x parameters, in the order of `summary()`."""
-        return (
-            self._result.draws.select(self._or_all(parameters)).values.swapaxes(0, 1).astype(float)
-        )
+        result, names = self._chosen(parameters)
+        return result.draws.select(names).values.swapaxes(0, 1).astype(float)
 
     def to_frame(self, parameters: Names = None) -> pd.DataFrame:
-        """The draws with a column for each scalar, indexed by chain and draw from 1."""
-        return summary.draws_table(self._result.draws, self._or_all(parameters))
+        """The draws with a column for each row of `summary()`, indexed by chain and draw from 1."""
+        result, names = self._chosen(parameters)
+        return summary.draws_table(result.draws, names)
 
     def to_arviz(self, *, checks: bool = False) -> "DataTree":
         """The tree that ArviZ works on. `checks` first computes `log_lik` and the replicates."""
@@ -99,10 +100,12 @@ class Fit:
         wanted = self.model.program.for_checks if checks else []
         return to_tree(quantities.with_variables(self._result, wanted))
 
-    def _or_all(self, parameters: Names) -> Names:
-        if parameters is None and self.record.bundled:
-            return self.reported
-        return parameters
+    def _chosen(self, parameters: Names) -> tuple[Result, list[str]]:
+        """The names, by default those that are reported, and a result that holds them."""
+        names = self.reported if parameters is None else list(as_names(parameters))
+        variables = {name.partition("[")[0] for name in names}
+        wanted = [name for name in self._result.program.for_checks if name in variables]
+        return quantities.with_variables(self._result, wanted), names
 
     # Tables
 
@@ -112,9 +115,10 @@ class Fit:
         """RStan's table, unrounded. `by_chain` gives one for each chain, indexed by chain first.
 
         `n_eff` is the bulk effective sample size and `Rhat` the rank-normalised split R-hat of
-        Vehtari and others (2021). An approximation has neither.
+        Vehtari and others (2021). An approximation has neither. `log_lik`, `lprior` and
+        replicates are left out unless `parameters` names them.
         """
-        return printing.summary_table(self._result, self._or_all(parameters), probs, by_chain)
+        return printing.summary_table(*self._chosen(parameters), probs, by_chain)
 
     def estimates(
         self, parameters: Names = None, *, prob: float = 0.95, interval: Interval = "eti"
@@ -154,7 +158,7 @@ class Fit:
         return printing.page(self._result, result, self.diagnose(), style, parameters, probs).text()
 
     def _page(self) -> layouts.Page:
-        table = self.summary(self.reported)
+        table = self.summary()
         return layouts.stan_page(self._result, table, self.diagnose(), whole=False)
 
     def __repr__(self) -> str:

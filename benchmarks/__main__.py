@@ -6,7 +6,7 @@ import warnings
 
 import pandas as pd
 
-from benchmarks import efficiency, safety, waiting, workflow
+from benchmarks import alarms, efficiency, safety, waiting, workflow
 
 PARTS = {
     part.__name__: part
@@ -14,7 +14,7 @@ PARTS = {
         *(efficiency.suite, efficiency.examples),
         *(waiting.warm, waiting.compiling, waiting.statistics, waiting.loading),
         *(waiting.startup, waiting.million, workflow.batches, workflow.calls),
-        *(safety.hazards, safety.healthy, safety.calibration),
+        *(safety.hazards, safety.healthy, safety.calibration, alarms.alarms),
     )
 }
 

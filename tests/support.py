@@ -9,6 +9,12 @@ import pandas as pd
 import pytest
 from arviz_stats.base import array_stats
 
+import bayeskit as bk
+from bayeskit.data.check import StanData
+from bayeskit.posterior.draws import Draws
+from bayeskit.posterior.result import FIXED, Record, Result
+from bayeskit.settings import Settings
+
 PROGRAMS = Path(__file__).parent / "programs"
 EXACT = pd.read_csv(Path(__file__).with_name("exact_posteriors.csv"), comment="#", index_col=[0, 1])
 EXACT = EXACT.sort_index()
@@ -52,3 +58,10 @@ def radon_tables():
 def python(code, *arguments, **options):
     command = [sys.executable, "-c", code, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+
+
+def fit_of(arrays, code="", data=None):
+    """A fit that holds simulated (chain, draw, ...) arrays, with no sampler behind them."""
+    program = bk.Model(code=code).program
+    record = Record(model="m", algorithm=FIXED, date="", for_checks=program.for_checks)
+    return bk.Fit(Result(program, Draws(arrays), {}, StanData(data or {}), Settings(), record))

@@ -74,6 +74,16 @@ def test_a_big_model_is_truncated_and_checks_stay_out(radon):
     assert "y_new[180]" in radon.format()
 
 
+def test_tables_leave_out_the_checks_unless_they_are_named(radon, schools):
+    for fit, observations in ((radon, 180), (schools, 8)):
+        names = list(fit.summary().index)
+        assert not any(name.startswith(("log_lik", "lprior", "y_rep")) for name in names)
+        assert list(fit.to_frame()) == names
+        assert fit.to_array().shape[2] == len(names)
+        assert len(fit.summary("log_lik")) == fit.to_array("y_rep").shape[2] == observations
+        np.testing.assert_array_equal(fit.to_frame("log_lik"), fit["log_lik"])
+
+
 def test_labels_are_escaped_in_html():
     data = {"k": {"<b>": 1, "$x^$": 5, "c": 3}, "n": [9, 9, 9]}
     fit = bk.fit("grouped_rates", data, seed=1, min_ess=400)

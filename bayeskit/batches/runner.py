@@ -81,7 +81,7 @@ def _fit_elsewhere(batch: Path, request: Request, keep_fit: bool) -> FitSummary:
 
 
 def _outcome(fit: Fit, keep_fit: bool) -> FitSummary:
-    return FitSummary(fit.summary(fit.reported), fit.diagnose(), fit if keep_fit else None)
+    return FitSummary(fit.summary(), fit.diagnose(), fit if keep_fit else None)
 
 
 @dataclass(frozen=True)

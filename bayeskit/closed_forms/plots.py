@@ -15,18 +15,24 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 from bayeskit.closed_forms.point_labels import label_points
 from bayeskit.display.curves import plot_curves
 from bayeskit.display.figures import BLUE, GREEN, GREY, RED, literal, panels
+from bayeskit.display.tails import format_share, mark_sides
+from bayeskit.errors import OptionError
 
 if TYPE_CHECKING:
     from bayeskit.closed_forms.conjugate import ConjugateUpdate
     from bayeskit.closed_forms.shrinkage import Shrinkage
 
 _ALL_LABELLED, _FEW_LABELLED, _MOST_POINTS = 40, 10, 5000
+_NARROWEST = 1e-15  # an sd over a mean: the precision of a float
+_NOTABLE_TAIL = 0.002  # every axis must leave out some of an unbounded distribution
 
 
 def plot_update(update: "ConjugateUpdate", prob: float) -> Figure:
     """Draw prior, rescaled likelihood and posterior, with the posterior's interval shaded."""
     inside = np.linspace(*update.interval(prob), 200)
     prior, likelihood, posterior = update.prior, update.likelihood, update.posterior
+    if posterior.std() < _NARROWEST * abs(posterior.mean()):
+        raise OptionError("The posterior is too narrow to draw: it is one number. Print it.")
     spans = [curve.ppf([1e-4, 1 - 1e-4]) for curve in (likelihood, posterior)]
     # Show the prior's bulk too, unless that would squeeze the posterior to a spike.
     reach = np.ptp(spans) / 2
@@ -48,6 +54,9 @@ def plot_update(update: "ConjugateUpdate", prob: float) -> Figure:
     bulk = np.linspace(0.3, 0.7, 41)
     peak = max(curve.pdf(curve.ppf(bulk)).max() for curve in (likelihood, posterior))
     axis.set_ylim(0, 1.05 * min(max(heights.max() for heights in curves.values()), 1.6 * peak))
+    shares = prior.cdf(x[0]), prior.sf(x[-1])
+    left, right = ([f"{format_share(s)} of prior"] if s > _NOTABLE_TAIL else [] for s in shares)
+    mark_sides(axis, left, right)
     return figure
 
 

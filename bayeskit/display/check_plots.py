@@ -8,14 +8,18 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from bayeskit.display.figures import BLUE, GREY, ORANGE, SKY, literal, panels
-from bayeskit.display.plots import finish, grid_of
+from bayeskit.display.plots import finish, grid_of, histogram
+from bayeskit.display.tails import bulk_of, format_share, mark_draws_outside, mark_sides
+from bayeskit.errors import DataError
 from bayeskit.posterior.draws import Scalars
 from bayeskit.posterior.result import Record
+from bayeskit.posterior.statistics import without_rounding
 from bayeskit.posterior.summary import density, is_discrete
 
 _FEW_OBSERVATIONS = 15
 _REPLICATES_DRAWN = 50
 _MOST_BARS = 40
+_SPARE_BARS = 5  # on either side of the observed counts; the outermost gathers all beyond it
 _FEWEST_PRIOR_DRAWS = 200
 
 
@@ -31,63 +35,113 @@ class Outcome(NamedTuple):
 def plot_replicates(outcomes: list[Outcome], kind: str, record: Record) -> Figure:
     """One panel for each outcome."""
     figure, axes = panels(1, len(outcomes), size=(2.4 + 4 * len(outcomes), 4.2))
-    for axis, (name, observed, replicates, labels) in zip(axes, outcomes, strict=True):
-        observed, replicates = observed.ravel(), replicates.reshape(len(replicates), -1)
-        if 0 < len(labels) < _MOST_BARS:
-            _draw_frequencies(axis, literal(name), observed, replicates, len(labels))
-            is_crowded = sum(map(len, labels)) > 40
-            axis.set_xticks(
-                range(1, len(labels) + 1), map(literal, labels), rotation=90 * is_crowded
+    heading = f"{kind.capitalize()} predictive check"
+    if record.is_approximate:
+        heading += f" ({record.algorithm} approximation)"
+    for axis, outcome in zip(axes, outcomes, strict=True):
+        _draw_outcome(axis, outcome)
+        missing = np.isnan(outcome.observed).sum()
+        if missing:
+            heading += (
+                f"\n{missing:,} of {outcome.observed.size:,} values of {literal(outcome.name)} "
+                "are missing, and left out"
             )
-            axis.set_xlim(0.4, len(labels) + 0.6)
-        elif len(observed) == 1 and observed.dtype.kind == "i":
-            _draw_one_count(axis, literal(name), observed[0], replicates[:, 0])
-        elif len(observed) < _FEW_OBSERVATIONS:
-            _draw_each(axis, literal(name), observed, replicates)
-        elif observed.dtype.kind == "i" and np.ptp(observed) < _MOST_BARS:
-            _draw_frequencies(axis, literal(name), observed, replicates)
-        else:
-            _draw_distributions(axis, literal(name), observed, replicates)
-    approximation = f" ({record.algorithm} approximation)" * record.is_approximate
-    heading = f"{kind.capitalize()} predictive check{approximation}"
     return finish(figure, heading, axes[0].get_legend_handles_labels()[0])
 
 
+def _draw_outcome(axis: Axes, outcome: Outcome) -> None:
+    name, labels = literal(outcome.name), outcome.labels
+    observed = outcome.observed.ravel()
+    replicates = outcome.replicates.reshape(len(outcome.replicates), -1)
+    present = np.flatnonzero(~np.isnan(observed))
+    if not present.size:
+        raise DataError(f"{outcome.name} has no observed value to compare the replicates with.")
+    if present.size < observed.size:
+        observed, replicates = observed[present], replicates[:, present]
+    are_counts = observed.dtype.kind == "i" and np.array_equal(replicates, np.round(replicates))
+    if 0 < len(labels) < _MOST_BARS:
+        _draw_categories(axis, name, observed, replicates, labels)
+    elif len(observed) == 1 and are_counts:
+        _draw_one_count(axis, name, observed[0], replicates[:, 0].astype(int))
+    elif len(observed) < _FEW_OBSERVATIONS:
+        _draw_each(axis, name, observed, replicates, numbers=present + 1)
+    elif are_counts and np.ptp(observed) < _MOST_BARS:
+        _draw_counts(axis, name, observed, replicates)
+    else:
+        _draw_distributions(axis, name, observed, replicates)
+
+
 def _draw_one_count(axis: Axes, name: str, observed: int, replicates: NDArray[Any]) -> None:
-    width = np.ptp(replicates) // _MOST_BARS + 1
-    edges = np.arange(replicates.min(), replicates.max() + width + 1, width) - 0.5
-    axis.hist(replicates, list(edges), density=True, rwidth=0.85, color=SKY, label="replicates")
+    span = bulk_of(replicates, keeping=observed)
+    heights, edges = histogram(replicates, span, _MOST_BARS)
+    width = edges[1] - edges[0]
+    axis.bar(edges[:-1] + width / 2, heights, 0.85 * width, color=SKY, label="replicates")
     axis.axvline(observed, color="black", label="observed")
     axis.set(xlabel=name, ylabel="Probability")
     axis.locator_params(axis="x", integer=True)
+    mark_draws_outside(axis, span, {"replicates": replicates})
 
 
-def _draw_each(axis: Axes, name: str, observed: NDArray[Any], replicates: NDArray[Any]) -> None:
+def _draw_each(
+    axis: Axes, name: str, observed: NDArray[Any], replicates: NDArray[Any], numbers: NDArray[Any]
+) -> None:
     places = np.arange(1, len(observed) + 1)
     for ends, width, label in (((0.05, 0.95), 1.5, "90%"), ((0.25, 0.75), 5, "50%")):
         low, high = np.quantile(replicates, ends, axis=0)
         axis.vlines(places, low, high, color=SKY, linewidth=width, label=f"{label} of replicates")
     axis.plot(places, observed, "o", color="black", label="observed")
-    axis.set(xlabel="Observation", ylabel=name, xticks=places, xlim=(0.4, len(places) + 0.6))
+    axis.set(xlabel="Observation", ylabel=name, xlim=(0.4, len(places) + 0.6))
+    axis.set_xticks(places, map(str, numbers))
     if np.abs(axis.get_ylim()).max() > 1000 * np.abs(observed).max() > 0:  # a very vague prior
         axis.set_yscale("symlog", linthresh=np.abs(observed).max())
+    undefined = float(np.mean(~np.isfinite(replicates)))
+    if undefined:
+        mark_sides(axis, [], [], [f"{format_share(undefined)} of replicates not finite"])
+
+
+def _draw_categories(
+    axis: Axes, name: str, observed: NDArray[Any], replicates: NDArray[Any], labels: list[str]
+) -> None:
+    codes = np.arange(1, len(labels) + 1)
+    _draw_frequencies(axis, name, observed, replicates, codes)
+    is_crowded = sum(map(len, labels)) > 40
+    axis.set_xticks(codes, map(literal, labels), rotation=90 if is_crowded else 0)
+    axis.set_xlim(0.4, len(labels) + 0.6)
+    mark_draws_outside(axis, (1, len(labels)), {"replicates": replicates})
+
+
+def _draw_counts(axis: Axes, name: str, observed: NDArray[Any], replicates: NDArray[Any]) -> None:
+    lowest = int(min(observed.min(), replicates.min()))
+    highest = int(max(observed.max(), replicates.max()))
+    first = max(lowest, observed.min() - _SPARE_BARS)
+    last = min(highest, observed.max() + _SPARE_BARS)
+    levels = np.arange(first, last + 1)
+    _draw_frequencies(axis, name, observed, replicates.clip(first, last), levels)
+    step = len(levels) // 12 + 1
+    ticks = {level: str(level) for level in [*levels[:-step:step], last]}
+    left, right = [], []
+    if lowest < first:
+        ticks[first] = f"\N{LESS-THAN OR EQUAL TO}{first}"
+        share = format_share(float(np.mean(replicates <= first)))
+        left.append(f"{share} of replicates, down to {lowest:,}")
+    if highest > last:
+        ticks[last] = f"\N{GREATER-THAN OR EQUAL TO}{last}"
+        share = format_share(float(np.mean(replicates >= last)))
+        right.append(f"{share} of replicates, up to {highest:,}")
+    axis.set_xticks(list(ticks), list(ticks.values()))
+    mark_sides(axis, left, right)
 
 
 def _draw_frequencies(
-    axis: Axes, name: str, observed: NDArray[Any], replicates: NDArray[Any], last: int = 0
+    axis: Axes, name: str, observed: NDArray[Any], replicates: NDArray[Any], levels: NDArray[Any]
 ) -> None:
-    levels = np.arange(
-        min(observed.min(), max(replicates.min(), 0)), (last or observed.max() + 2) + 1
-    )
-    levels = levels[-2 * _MOST_BARS :]
-    levels = levels[levels <= max(observed.max(), replicates.max())]
     counts = np.array([np.sum(replicates == level, axis=1) for level in levels])
     low, middle, high = np.quantile(counts, [0.05, 0.5, 0.95], axis=1)
     axis.bar(levels, [np.sum(observed == level) for level in levels], color="0.8", label="observed")
     spans = [middle - low, high - middle]
     axis.errorbar(levels, middle, spans, fmt="o", color=BLUE, ms=4, label="90% of replicates")
     axis.set(xlabel=name, ylabel="Number of observations")
-    axis.locator_params(integer=True)
+    axis.locator_params(axis="y", integer=True)
 
 
 def _draw_distributions(
@@ -103,19 +157,27 @@ def _draw_distributions(
     own = np.sort(observed)[places]
     axis.plot(own, shares, color="black", drawstyle="steps-post", label="observed")
     axis.set(xlabel=name, ylabel="Share at or below")
+    start, stop = bulk_of(some, keeping=observed[np.isfinite(observed)])
+    margin = (stop - start) / 30 or 1
+    axis.set_xlim(start - margin, stop + margin)
+    mark_draws_outside(axis, axis.get_xlim(), {"replicates": some, "observed": observed})
 
 
 def plot_prior_and_posterior(prior: Scalars, posterior: Scalars, heading: str) -> Figure:
     """The likelihood of one parameter among several is its posterior over its prior."""
 
     def draw(axis: Axes, name: str, position: int) -> None:
-        after, before = posterior.values[..., position], prior.values[..., position]
+        after = posterior.values[..., position]
+        before = without_rounding(prior.values[..., position])
         axis.set(xlabel=name, ylabel="Density")
         if is_discrete(after) or is_discrete(before):
+            span = bulk_of(before, keeping=bulk_of(after))
             for values, color, label in ((before, GREY, "Prior"), (after, BLUE, "Posterior")):
-                axis.hist(values.ravel(), 30, density=True, histtype="step", ec=color, label=label)
-            return
-        _draw_update(axis, before, after)
+                axis.stairs(*histogram(values, span, _MOST_BARS), color=color, label=label)
+        else:
+            _draw_update(axis, before, after)
+            span = axis.get_xlim()
+        mark_draws_outside(axis, span, {"prior": before, "posterior": after})
 
     figure = grid_of(posterior.names, draw)
     keys = {
@@ -127,17 +189,16 @@ def plot_prior_and_posterior(prior: Scalars, posterior: Scalars, heading: str) -
 
 
 def _draw_update(axis: Axes, before: NDArray[Any], after: NDArray[Any]) -> None:
-    grid, height = density(after)
-    margin = np.ptp(grid) / 2
-    left = max(grid[0] - margin, min(np.nanmin(before), grid[0]))
-    right = min(grid[-1] + margin, max(np.nanmax(before), grid[-1]))
+    start, stop = bulk_of(after)
+    grid, height = density(after, (start, stop))
+    # Make room for the prior, except on a side where the posterior's own tail is cut.
+    margin = (stop - start) / 2
+    left = start if np.any(after < start) else np.clip(np.nanmin(before), start - margin, start)
+    right = stop if np.any(after > stop) else np.clip(np.nanmax(before), stop, stop + margin)
     # A kernel fitted to all of a long-tailed prior is too wide to resolve the part on view.
-    near = before[(before >= left) & (before <= right)]
-    if len(near) < _FEWEST_PRIOR_DRAWS:
-        wide_grid, wide_height = density(before)
-    else:
-        wide_grid, wide_height = density(near)
-        wide_height = wide_height * len(near) / before.size
+    is_resolved = np.sum((before >= left) & (before <= right)) >= _FEWEST_PRIOR_DRAWS
+    wide_span = (left, right) if is_resolved else bulk_of(before, keeping=(left, right))
+    wide_grid, wide_height = density(before, wide_span)
     axis.plot(wide_grid, wide_height, color=GREY, linestyle=":", label="Prior")
     prior_height = np.interp(grid, wide_grid, wide_height, left=0, right=0)
     known = prior_height > 0.05 * wide_height.max()  # elsewhere the ratio is mostly noise

@@ -2,15 +2,18 @@
 
 from collections.abc import Mapping
 from itertools import cycle
+from typing import Any
 
 from matplotlib.figure import Figure
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from bayeskit.display.figures import COLORS, YELLOW, literal, panels
+from bayeskit.display.tails import mark_sides
 
 # Five styles against seven colours: a pairing repeats only after 35 curves.
 _STYLES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 _COLORS = [color for color in COLORS if color != YELLOW]  # a thin yellow line fades on white
+_VISIBLE = 0.001  # of a curve's peak
 
 
 def plot_curves(
@@ -49,4 +52,18 @@ def plot_curves(
         frameon=False,
         handlelength=2.6,
     )
+    return figure
+
+
+def plot_cut_curves(
+    x: NDArray[Any], curves: Mapping[str, NDArray[Any]], xlabel: str, is_cut: tuple[bool, bool]
+) -> Figure:
+    """Draw densities that are known only on the grid, whose ends are bounds unless `is_cut`."""
+    figure = plot_curves(x, curves, xlabel=xlabel, ylabel="Density, of area 1 as drawn")
+    sides: list[list[str]] = [[], []]
+    for notes, end, goes_on in zip(sides, (0, -1), is_cut, strict=True):
+        for name, heights in curves.items():
+            if goes_on and heights[end] > _VISIBLE * heights.max():
+                notes.append(f"{name.split()[0].lower()} goes on")
+    mark_sides(figure.axes[0], *sides)
     return figure

@@ -9,11 +9,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from bayeskit.posterior.diagnostics import Diagnosis
+from bayeskit.posterior.diagnostics import Diagnosis, format_rhat
 from bayeskit.posterior.result import FIXED, NUTS, Result
+from bayeskit.posterior.statistics import ROUNDING
 
 MAX_ROWS = 100
 _WIDTH = 100
+_ODD_WIDTH = 1.3  # times the width that half of the rows need
 
 
 class Page(NamedTuple):
@@ -39,8 +41,8 @@ def stan_page(result: Result, table: pd.DataFrame, verdict: Diagnosis, *, whole:
     else:
         head = [
             f"Inference for Stan model: {_title(result)}.",
-            f"{_chains(chains)}, each with iter={_iterations(result)}; warmup={settings.warmup}; "
-            f"thin={settings.thin};",
+            f"{count_chains(chains)}, each with iter={_iterations(result)}; "
+            f"warmup={settings.warmup}; thin={settings.thin};",
             f"post-warmup draws per chain={draws}, total post-warmup draws={chains * draws}.",
         ]
         sampler = f"NUTS({settings.metric})" if record.algorithm == NUTS else FIXED
@@ -50,7 +52,8 @@ def stan_page(result: Result, table: pd.DataFrame, verdict: Diagnosis, *, whole:
             "rank, and is 1 at convergence.",
         ]
     cells = rows(table if whole else _truncated(table), 2)
-    if hidden := len(table) + 1 - len(cells):
+    hidden = len(table) + 1 - len(cells)
+    if hidden:
         foot.insert(0, f"{hidden:,} more rows are in summary() and format().")
     return _page(result, verdict, head, [cells], foot)
 
@@ -58,10 +61,11 @@ def stan_page(result: Result, table: pd.DataFrame, verdict: Diagnosis, *, whole:
 def jags_page(result: Result, table: pd.DataFrame, verdict: Diagnosis, dic: str) -> Page:
     settings = result.settings
     chains, draws = result.draws.shape
+    thinning = f", n.thin = {settings.thin}" if settings.thin > 1 else ""
     head = [
         f'Inference for Stan model "{_title(result)}", fit using {result.record.algorithm},',
-        f" {_chains(chains)}, each with {_iterations(result)} iterations (first {settings.warmup} "
-        f"discarded){f', n.thin = {settings.thin}' if settings.thin > 1 else ''}",
+        f" {count_chains(chains)}, each with {_iterations(result)} iterations "
+        f"(first {settings.warmup} discarded){thinning}",
         f" n.sims = {chains * draws} iterations saved",
     ]
     two_digits = table["n_eff"].map(lambda size: float(f"{size:.2g}"))
@@ -114,8 +118,8 @@ def _title(result: Result) -> str:
     return result.record.model + (f" (version {version})" if version else "")
 
 
-def _chains(count: int) -> str:
-    return f"{count} chain{'s' * (count > 1)}"
+def count_chains(count: int) -> str:
+    return "1 chain" if count == 1 else f"{count} chains"
 
 
 def _iterations(result: Result) -> int:
@@ -142,18 +146,26 @@ def rows(
     spreads = table if spreads is None else spreads
     widths = spreads["sd"].to_numpy()
     if {"25%", "75%"} <= set(spreads):  # a heavy tail inflates the sd
-        middle = spreads["75%"].to_numpy() - spreads["25%"].to_numpy()
-        widths = np.where(middle > 0, np.fmin(widths, middle), widths)
-    fixed = {"n_eff": ".0f", "Rhat": f".{min(decimals, 3)}f"}
+        upper = spreads["75%"].to_numpy()
+        middle = upper - spreads["25%"].to_numpy()
+        is_spread = middle > ROUNDING * np.abs(upper)
+        widths = np.where(is_spread, np.fmin(widths, middle), widths)
     columns = list(table.columns)
     lines = [["", *((headings or {}).get(column, column) for column in columns)]]
     for name, values, width in zip(table.index, table.to_numpy().tolist(), widths, strict=True):
-        cells = (
-            "NaN" if math.isnan(v) else format(v, fixed.get(c) or _spec(v, width, decimals))
-            for c, v in zip(columns, values, strict=True)
-        )
-        lines.append([name, *cells])
+        cells = zip(columns, values, strict=True)
+        lines.append([name, *(_cell(column, value, width, decimals) for column, value in cells)])
     return lines
+
+
+def _cell(column: str, value: float, width: float, decimals: int) -> str:
+    if math.isnan(value):
+        return "NaN"
+    if column == "Rhat":
+        return format_rhat(value) if value < 1e3 else f"{value:.0e}"
+    if column in ("n_eff", "tail_eff"):
+        return f"{value:.0f}"
+    return format(value, _spec(value, width, decimals))
 
 
 def _spec(value: float, width: float, decimals: int) -> str:
@@ -161,7 +173,8 @@ def _spec(value: float, width: float, decimals: int) -> str:
     if not math.isfinite(value):
         return ""
     if not 0 < width < math.inf:
-        return f"z.{decimals}f" if value == round(value, decimals) and abs(value) < 1e7 else ".6g"
+        is_short = math.isclose(value, round(value, decimals), rel_tol=1e-12) and abs(value) < 1e7
+        return f"z.{decimals}f" if is_short else ".6g"
     needed = 1 - math.floor(math.log10(width))
     if needed <= 6 and abs(value) < 1e7:
         return f"z.{max(decimals, needed)}f"
@@ -170,10 +183,20 @@ def _spec(value: float, width: float, decimals: int) -> str:
 
 
 def _align(rows: list[list[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    widths = _column_widths(rows)
     return "\n".join(
         " ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows
     )
+
+
+def _column_widths(rows: list[list[str]]) -> list[int]:
+    """Widths that fit every row, but for odd ones that would push all the others off the page."""
+    header, *body = (list(map(len, row)) for row in rows)
+    # What the narrowest row needs, then the two narrowest, and so on.
+    needs = np.maximum.accumulate([header, *sorted(body, key=sum)])
+    totals = needs.sum(axis=1) + len(header) - 1
+    room = max(_WIDTH, _ODD_WIDTH * totals[len(rows) // 2])
+    return list(needs[totals <= room][-1].tolist())
 
 
 def _wrap(paragraph: str) -> str:

@@ -1,6 +1,7 @@
 """Figures of the draws."""
 
 import math
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -12,9 +13,11 @@ from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
 from bayeskit.display.figures import BLUE, COLORS, RED, literal, panels
+from bayeskit.display.tails import Span, bulk_of, mark_draws_outside, mark_sides
 from bayeskit.errors import OptionError
 from bayeskit.posterior.draws import Draws, Names, Scalars
 from bayeskit.posterior.result import Result
+from bayeskit.posterior.statistics import without_rounding
 from bayeskit.posterior.summary import density, is_discrete
 
 MAX_PANELS = 12
@@ -35,7 +38,8 @@ def choose(result: Result, parameters: Names, most: int) -> tuple[Scalars, str]:
             f"A figure holds 1 to {_MOST_ASKED_FOR} quantities, not {len(scalars.names):,}. Name "
             "some, such as parameters=['theta[1]', 'theta[2]']."
         )
-    return scalars, "; ".join(notes)
+    values = without_rounding(scalars.values.transpose(2, 0, 1)).transpose(1, 2, 0)
+    return Scalars(scalars.names, values), "; ".join(notes)
 
 
 def _first_of_each(draws: Draws, variables: list[str], most: int) -> tuple[list[str], int]:
@@ -85,6 +89,8 @@ def _draw_trace(axis: Axes, name: str, values: NDArray[Any]) -> None:
     axis.set(xlabel="Draw", ylabel=name)
     axis.margins(x=0)
     axis.locator_params(axis="x", nbins=4)
+    if not np.isfinite(values).all():
+        mark_sides(axis, [], [], [f"{np.sum(~np.isfinite(values)):,} draws not finite"])
 
 
 def _draw_density(axis: Axes, name: str, values: NDArray[Any]) -> None:
@@ -94,13 +100,28 @@ def _draw_density(axis: Axes, name: str, values: NDArray[Any]) -> None:
         axis.vlines(levels, 0, counts / len(values), color=BLUE, linewidth=3)
         axis.set(xlabel=name, ylabel="Probability")
         axis.locator_params(axis="x", integer=True)
+        span = -sys.float_info.max, sys.float_info.max
     else:
-        grid, height = density(values)
+        span = bulk_of(values)
+        grid, height = density(values, span)
         axis.fill_between(grid, height, color=BLUE, alpha=0.2, linewidth=0)
         axis.plot(grid, height, color=BLUE)
         axis.set(xlabel=name, ylabel="Density")
     axis.set_ylim(bottom=0)
     axis.locator_params(axis="x", nbins=5)
+    mark_draws_outside(axis, span, {"draws": values})
+
+
+def histogram(values: NDArray[Any], span: Span, bins: int) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Heights and edges over `span`. The area is the share of the values that lie within it."""
+    start, stop = span
+    if values.dtype.kind == "i":  # each bar must hold equally many whole numbers
+        width = (stop - start) // bins + 1
+        edges = np.arange(start, stop + width + 1, width)[: int((stop - start) // width) + 2] - 0.5
+    else:
+        edges = np.histogram_bin_edges([start, stop], bins)
+    counts, _ = np.histogram(values[(values >= start) & (values <= stop)], edges)
+    return counts / values.size / np.diff(edges), edges
 
 
 def plot_trace(result: Result, parameters: Names) -> Figure:
@@ -118,8 +139,11 @@ def plot_histogram(result: Result, parameters: Names, bins: int) -> Figure:
         if is_discrete(values):
             _draw_density(axis, name, values)
         else:
-            axis.hist(values[np.isfinite(values)], bins, density=True, histtype="step", lw=1.3)
-            axis.set(xlabel=name, ylabel="Posterior density")
+            span = bulk_of(values)
+            axis.stairs(*histogram(values, span, bins), linewidth=1.3)
+            kind = "Prior" if result.is_prior else "Posterior"
+            axis.set(xlabel=name, ylabel=f"{kind} density")
+            mark_draws_outside(axis, span, {"draws": values})
 
     scalars, heading = choose(result, parameters, MAX_PANELS)
     return finish(_grid(scalars, draw), heading, [])
@@ -149,6 +173,8 @@ def plot_intervals(result: Result, parameters: Names) -> Figure:
         axis.hlines(rows, *np.quantile(pooled, ends, axis=0), **options)
         keys.append(Line2D([], [], **options))
     keys += axis.plot(pooled.mean(axis=0), rows, "o", color="black", markersize=5, label="mean")
+    is_finite = np.isfinite(pooled).all(axis=0)
+    names = [n if ok else f"{n} (not finite)" for n, ok in zip(names, is_finite, strict=True)]
     axis.set_yticks(rows, map(literal, names))
     axis.set(xlabel="Value", ylim=(len(names) - 0.4, -0.6))
     axis.grid(axis="x", color="0.9")

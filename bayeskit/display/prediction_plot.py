@@ -48,8 +48,14 @@ def plot_bands(
         "\n".join(f"{n} {value}" for n, value in zip(by, key, strict=True)) for key, _ in shown
     ]
     figure = grid_of(titles, draw, sharey=True)
-    notes = [note, f"the first {len(shown)} of {len(groups)}" * (len(shown) < len(groups))]
-    notes += [f"the cases also differ in {listing(varying, 4)}"] * bool(varying)
+    notes = [note]
+    if len(shown) < len(groups):
+        notes.append(f"the first {len(shown)} of {len(groups)}")
+    if varying:
+        notes.append(f"the cases also differ in {listing(varying, 4)}")
+    unbounded = np.sum(~np.isfinite(table[["lower", "upper"]].to_numpy(float)).all(axis=1))
+    if unbounded:
+        notes.append(f"{unbounded:,} intervals are not finite, and not drawn")
     keys = figure.axes[0].get_legend_handles_labels()[0]
     return finish(figure, "; ".join(filter(None, notes)), keys)
 
@@ -83,6 +89,6 @@ def _draw(axis: Axes, table: pd.DataFrame, x: str, prob: float, *, may_join: boo
             step = len(levels) // _MOST_TICKS + 1
             is_crowded = len(levels) * max(map(len, levels)) > 9 * axis.bbox.width / axis.figure.dpi
             ticks = range(0, len(levels), step)
-            axis.set_xticks(ticks, map(literal, levels[::step]), rotation=90 * is_crowded)
+            axis.set_xticks(ticks, map(literal, levels[::step]), rotation=90 if is_crowded else 0)
         axis.vlines(places, rows["lower"], rows["upper"], color=color, label=name, zorder=-position)
         axis.plot(places, rows["mean"], "sD^v"[position % 4], color=color, markersize=4)

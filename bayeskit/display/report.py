@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 from bayeskit.atomic import replacing
 from bayeskit.display import layouts, report_sketches
 from bayeskit.errors import DataError, listing
-from bayeskit.posterior.diagnostics import MAX_RHAT, MIN_ESS_PER_CHAIN, Diagnosis
+from bayeskit.posterior.diagnostics import Diagnosis
+from bayeskit.posterior.limits import find_misses
 from bayeskit.posterior.result import NUTS, Result
 
 MAX_SCALARS = 6_000
@@ -59,7 +60,7 @@ def _page(result: Result, diagnosis: Diagnosis) -> str:
     record = result.record
     chains, draws = result.draws.shape
     priority = _priority(result)
-    run = f"{chains:,} chain{'s' * (chains > 1)} of {draws:,} draws ({record.algorithm})"
+    run = f"{layouts.count_chains(chains)} of {draws:,} draws ({record.algorithm})"
     if record.is_approximate:
         run = f"APPROXIMATE: {chains * draws:,} draws from the {record.algorithm} approximation"
     contents = json.dumps(_contents(result, priority), separators=(",", ":"), allow_nan=False)
@@ -131,7 +132,11 @@ def _contents(result: Result, priority: NDArray[np.intp]) -> dict[str, Any]:
     chains, draws = result.draws.shape
     has_chains = not result.record.is_approximate
     table = result.statistics[priority < MAX_SCALARS]
-    if not has_chains:
+    failing = {}
+    if has_chains:
+        for name, fails in find_misses(result).failing.items():
+            failing[name] = np.flatnonzero(fails[priority < MAX_SCALARS]).tolist()
+    else:
         table = table.drop(columns=["se_mean", "n_eff", "Rhat", "tail_eff"])
     detailed = min(chains * draws, _DETAILED_DRAWS)
     thinned = min(detailed, _DRAW_BYTES // max(len(table), 1))
@@ -156,22 +161,16 @@ def _contents(result: Result, priority: NDArray[np.intp]) -> dict[str, Any]:
         "divergences": int(divergent.sum()) if is_nuts else None,
         "energy": report_sketches.energy(result.sampler["energy__"]) if is_nuts else None,
         "sketches": sketches,
-        **_summary(table, chains),
+        "failing": failing,
+        **_summary(table),
     }
 
 
-def _summary(table: pd.DataFrame, chains: int) -> dict[str, Any]:
-    """The printed cells, each column's unrounded order (0 for NaN), and the cells that fail."""
+def _summary(table: pd.DataFrame) -> dict[str, Any]:
+    """The printed cells, and each column's unrounded order (0 for NaN)."""
     header, *rows = layouts.rows(table, 2)
-    failing = {}
-    if "Rhat" in table:
-        for row, size in zip(rows, table["tail_eff"], strict=True):
-            row[-1] = "NaN" if np.isnan(size) else f"{size:.0f}"
-        failing = {name: table[name] < MIN_ESS_PER_CHAIN * chains for name in ("n_eff", "tail_eff")}
-        failing["Rhat"] = table["Rhat"] > MAX_RHAT
     return {
         "columns": ["parameter", *header[1:]],
         "rows": rows,
         "ranks": table.rank(method="dense").fillna(0).to_numpy(int).T.tolist(),
-        "failing": {name: np.flatnonzero(fails).tolist() for name, fails in failing.items()},
     }

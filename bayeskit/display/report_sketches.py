@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 
 from bayeskit.posterior.diagnostics import energy_fraction
+from bayeskit.posterior.statistics import without_rounding
 
 Floats = NDArray[np.float64]
 
@@ -46,7 +47,7 @@ def draw_order(divergent: NDArray[np.bool_], most_divergent: int) -> NDArray[np.
 
 def sketch(draws: NDArray[Any], kept: NDArray[np.intp]) -> Sketch:
     """Reduce a (chain, draw) array. Only the pooled draws at `kept` survive one by one."""
-    values = draws.astype(np.float64)
+    values = without_rounding(draws.astype(np.float64))
     finite = np.isfinite(values)
     undefined = int(np.sum(~finite))
     if undefined == values.size:

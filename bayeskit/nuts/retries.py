@@ -10,7 +10,8 @@ from dataclasses import replace
 from typing import Any
 
 from bayeskit.nuts.plan import Plan
-from bayeskit.posterior.diagnostics import MAX_RHAT, MIN_ESS_PER_CHAIN, Diagnosis, energy_fraction
+from bayeskit.posterior.diagnostics import GRAVE_RHAT, Diagnosis, energy_fraction, format_rhat
+from bayeskit.posterior.limits import MAX_RHAT, MIN_ESS_PER_CHAIN
 from bayeskit.posterior.result import NUTS, Result
 from bayeskit.settings import STANDARD_DELTA, STANDARD_WARMUP, Settings
 
@@ -18,7 +19,6 @@ MAX_RERUNS = 3
 
 # A few divergences are reported and never rerun, because a rerun could hide them.
 _MANY_DIVERGENCES = 0.01  # as a share of the draws
-_GRAVE_RHAT = 1.1  # too high to be chance, even in a short run
 _DRAWS_TO_JUDGE = 500  # a shorter chain can miss the limits on R-hat and ESS after any warm-up
 _FUNNEL_BFMI = 0.7  # a mean E-BFMI below this marks a funnel
 _NARROW_PASS = 1.75  # an ESS of less than this many times the limit
@@ -66,7 +66,7 @@ def changes_for_prior(settings: Settings, verdict: Diagnosis) -> dict[str, Any]:
 def _needs_full_warmup(result: Result, verdict: Diagnosis) -> bool:
     """Whether Stan's standard warm-up might mend a fault, or bring one to light."""
     chains, draws = result.draws.shape
-    if verdict.divergences > _MANY_DIVERGENCES * chains * draws or verdict.max_rhat > _GRAVE_RHAT:
+    if verdict.divergences > _MANY_DIVERGENCES * chains * draws or verdict.max_rhat > GRAVE_RHAT:
         return True
     if verdict.problems.keys() & {"treedepth", "stuck"}:
         return True
@@ -74,11 +74,11 @@ def _needs_full_warmup(result: Result, verdict: Diagnosis) -> bool:
         return False
     # In a funnel a low ESS is the model's own, and a second try could only hide it. A narrow pass
     # may mean that our longer steps never entered the neck.
-    margin = verdict.min_ess / (MIN_ESS_PER_CHAIN * chains)
+    margin = verdict.judged_ess / (MIN_ESS_PER_CHAIN * chains)
     if margin < _NARROW_PASS and energy_fraction(result.sampler["energy__"]).mean() < _FUNNEL_BFMI:
         return margin >= 1
     # With fewer than four chains, R-hat is often past its limit by chance alone.
-    chains_disagree = verdict.max_rhat - 1 > (MAX_RHAT - 1) * max(4 / chains, 1)
+    chains_disagree = verdict.judged_rhat - 1 > (MAX_RHAT - 1) * max(4 / chains, 1)
     return chains_disagree or bool(verdict.problems.keys() & {"bulk_ess", "tail_ess"})
 
 
@@ -105,5 +105,6 @@ def explain(number: int, verdict: Diagnosis, changes: Mapping[str, Any]) -> str:
     now = (f"{k}={v}" if k != "pilot" else "the standard warm-up" for k, v in changes.items())
     return (
         f"Run {number} was discarded ({faults}; {verdict.divergences} divergences, ESS "
-        f"{verdict.min_ess:.0f}, R-hat {verdict.max_rhat:.3f}) and redone with {', '.join(now)}."
+        f"{verdict.min_ess:.0f}, R-hat {format_rhat(verdict.max_rhat)}) and redone with "
+        f"{', '.join(now)}."
     )

@@ -1,10 +1,9 @@
 """Whether the draws can be trusted, in plain sentences.
 
-The limits are those of Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021) for R-hat and the
-effective sample size, and of Betancourt (2016) for E-BFMI.
+The limit on E-BFMI is Betancourt's (2016). Those on R-hat and ESS are in `limits`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,11 +12,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bayeskit.errors import listing
+from bayeskit.posterior.limits import MAX_RHAT, MIN_ESS_PER_CHAIN, Misses, find_misses
 from bayeskit.posterior.result import FIXED, Result
 
-MAX_RHAT = 1.01
-MIN_ESS_PER_CHAIN = 100
 MIN_BFMI = 0.3
+GRAVE_RHAT = 1.1  # too high to be chance, even in a short run
 _UNASSIGNED_INT = -(2**31)
 
 
@@ -34,7 +33,9 @@ class Diagnosis:
         divergences, treedepth, bfmi, rhat, bulk_ess, tail_ess, min_ess, stuck, nan, short,
         approximate or refit.
     divergences, max_rhat, min_ess
-        The figures behind them. `min_ess` is the smallest of bulk and tail.
+        The figures behind them, over all scalars. `min_ess` is the smallest of bulk and tail.
+    judged_rhat, judged_ess
+        The same two figures, without the extremes that chance alone gives a long variable.
     """
 
     problems: dict[str, str]
@@ -42,6 +43,8 @@ class Diagnosis:
     divergences: int
     max_rhat: float
     min_ess: float
+    judged_rhat: float = np.nan
+    judged_ess: float = np.nan
 
     @property
     def ok(self) -> bool:
@@ -65,31 +68,55 @@ def diagnose(result: Result) -> Diagnosis:
     is_nuts = result.record.algorithm != FIXED
     problems = result.record.outdated
     problems |= dict(_sampler_problems(result, divergences) if is_nuts else ())
-    problems |= dict(_mixing_problems(result)) | dict(_nan(result))
-    figures = _figures(result)
-    max_rhat = np.fmax.reduce(figures["Rhat"], initial=np.nan)
-    min_ess = np.fmin.reduce(np.fmin(figures["n_eff"], figures["tail_eff"]), initial=np.nan)
-    if min_ess < (target := result.settings.min_ess or 0):
+    misses = find_misses(result)
+    problems |= dict(_mixing_problems(result, misses)) | dict(_nan(result))
+    target = result.settings.min_ess or 0
+    if misses.min_ess < target:
         problems["min_ess"] = (
-            f"The smallest effective sample size is {min_ess:,.0f}, and reruns did not bring it to "
-            f"min_ess={target}: they are bounded, and end if the chains stay far apart."
+            f"The smallest effective sample size is {int(misses.min_ess):,}, and reruns did not "
+            f"bring it to min_ess={target}: they are bounded, and end if the chains stay far apart."
         )
-    findings = ["no divergences", "tree depth and E-BFMI are fine"] if is_nuts else []
-    if not np.isnan(max_rhat):
-        findings += [f"R-hat is at most {max_rhat:.3f}", f"ESS is at least {min_ess:,.0f}"]
-    passed = f"All checks passed: {', '.join(findings) or 'every value is constant'}."
-    return Diagnosis(problems, passed, divergences, float(max_rhat), float(min_ess))
+    return Diagnosis(
+        problems,
+        _passed(result, misses),
+        divergences,
+        max_rhat=misses.max_rhat,
+        min_ess=misses.min_ess,
+        judged_rhat=misses.judged_rhat,
+        judged_ess=misses.judged_ess,
+    )
+
+
+def format_rhat(rhat: float) -> str:
+    """Three decimals. A value that misses the limit is never rounded onto it."""
+    return f"{max(rhat, MAX_RHAT + 0.001) if rhat > MAX_RHAT else rhat:.3f}"
+
+
+def _passed(result: Result, misses: Misses) -> str:
+    findings = []
+    if result.record.algorithm != FIXED:
+        findings += ["no divergences", "tree depth and E-BFMI are fine"]
+    if not np.isnan(misses.max_rhat):
+        findings.append(f"R-hat is at most {format_rhat(misses.max_rhat)}")
+        findings.append(f"ESS is at least {misses.min_ess:,.0f}")
+    sentence = f"All checks passed: {', '.join(findings) or 'every value is constant'}."
+    if not misses.by_chance.any():
+        return sentence
+    names = result.statistics.index[misses.by_chance]
+    variables = dict.fromkeys(name.partition("[")[0] for name in names)
+    entries = sum(map(result.draws.size, variables))
+    needed = MIN_ESS_PER_CHAIN * result.draws.shape[0]
+    return (
+        f"{sentence} The usual limits (R-hat {MAX_RHAT}, ESS {needed}) are missed by "
+        f"{len(names):,} of the {entries:,} entries of {listing(variables)}, but by no more than "
+        "chance explains among so many."
+    )
 
 
 def energy_fraction(energy: NDArray[Any]) -> NDArray[np.float64]:
     """Each chain's E-BFMI."""
     with np.errstate(all="ignore"):
         return np.asarray(np.mean(np.diff(energy) ** 2, axis=1) / np.var(energy, axis=1))
-
-
-def _figures(result: Result) -> dict[str, NDArray[np.float64]]:
-    """Plain arrays, since pandas' own time would show in a small fit."""
-    return dict(zip(result.statistics.columns, result.statistics.to_numpy().T, strict=True))
 
 
 def _sampler_problems(result: Result, divergences: int) -> Iterator[tuple[str, str]]:
@@ -134,20 +161,20 @@ def _sampler_problems(result: Result, divergences: int) -> Iterator[tuple[str, s
         )
 
 
-def _mixing_problems(result: Result) -> Iterator[tuple[str, str]]:
-    table, figures = result.statistics, _figures(result)
+def _mixing_problems(result: Result, misses: Misses) -> Iterator[tuple[str, str]]:
+    table = result.statistics
     chains, draws = result.draws.shape
     if draws < 4:
         yield "short", f"{draws} draws a chain are too few to check. Rerun with draws=1000."
         return
-    if (wrong := figures["Rhat"] > MAX_RHAT).any():
-        high = table["Rhat"][wrong]
+    if misses.failing["Rhat"].any():
+        high = table["Rhat"][misses.failing["Rhat"]].sort_values(ascending=False)
         remedy = f"Rerun with draws={2 * draws}"
-        if high.max() > 1.1:
+        if high.max() > GRAVE_RHAT:
             remedy = "Look at plot_trace() for separate modes or drift; more draws may not help"
         yield (
             "rhat",
-            f"R-hat is above {MAX_RHAT} for {_worst(high.sort_values(ascending=False), '.3f')}, so "
+            f"R-hat is above {MAX_RHAT} for {_worst(high, format_rhat)}, so "
             f"{'the chains' if chains > 1 else 'the halves of the chain'} disagree. {remedy}.",
         )
     needed = MIN_ESS_PER_CHAIN * chains
@@ -156,12 +183,12 @@ def _mixing_problems(result: Result) -> Iterator[tuple[str, str]]:
         ("bulk_ess", "n_eff", "bulk", "means and medians"),
         ("tail_ess", "tail_eff", "tail", "intervals"),
     ):
-        if (wrong := figures[column] < needed).any():
-            low = table[column][wrong]
+        if misses.failing[column].any():
+            low = table[column][misses.failing[column]].sort_values()
             yield (
                 check,
                 f"The {kind} effective sample size is below {needed} for "
-                f"{_worst(low.sort_values(), '.0f')}, so {affected} are imprecise. Rerun with more "
+                f"{_worst(low, round)}, so {affected} are imprecise. Rerun with more "
                 f"draws, or {other_remedy}.",
             )
 
@@ -184,6 +211,6 @@ def _has_undefined(array: NDArray[Any]) -> bool:
     return bool(np.any(not_finite | (low == _UNASSIGNED_INT)))
 
 
-def _worst(figures: "pd.Series[float]", spec: str) -> str:
+def _worst(figures: "pd.Series[float]", show: Callable[[float], object]) -> str:
     rest = f" and {len(figures) - 4:,} more" if len(figures) > 4 else ""
-    return listing(f"{name} ({value:{spec}})" for name, value in figures.head(4).items()) + rest
+    return listing(f"{name} ({show(value)})" for name, value in figures.head(4).items()) + rest

@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 
 from bayeskit.errors import OptionError
 from bayeskit.posterior.draws import Draws, Names
-from bayeskit.posterior.statistics import describe
+from bayeskit.posterior.statistics import describe, without_rounding
 from bayeskit.settings import tails
 
 PROBS = (0.025, 0.25, 0.5, 0.75, 0.975)
 Interval = Literal["eti", "hdi"]
 
+_MODE_REACH = 20  # interquartile ranges; farther draws would leave the bulk a single grid cell
 _COMPARISONS = {
     "<=": operator.le,
     ">=": operator.ge,
@@ -62,17 +63,19 @@ def one_chain(draws: Draws, chain: int) -> Draws:
     return Draws(arrays, draws.dims, draws.labels)
 
 
-def density(values: NDArray[Any]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """A kernel density estimate on a grid, reflected at the ends of the range (ArviZ's `kde`)."""
+def density(
+    values: NDArray[Any], span: tuple[float, float]
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """ArviZ's kernel density of the values within `span`, reflected at their ends, on a grid.
+
+    Its area is the share of the values that it covers.
+    """
     from arviz_stats.base import array_stats
 
-    values = values[np.isfinite(values)]
-    low, high = np.quantile(values, [0.25, 0.75])
-    reach = 20 * (high - low) or np.inf  # far outliers would leave the bulk a single grid cell
-    bulk = values[(values >= low - reach) & (values <= high + reach)]
-    start, width = bulk.min(), np.ptp(bulk)
-    grid, height, _ = array_stats.kde((bulk - start) / width, bw="silverman", bw_fct=1.3)
-    return start + width * grid, height / width * len(bulk) / len(values)
+    inside = values[(values >= span[0]) & (values <= span[1])]
+    start, width = inside.min(), np.ptp(inside)
+    grid, height, _ = array_stats.kde((inside - start) / width, bw="silverman", bw_fct=1.3)
+    return start + width * grid, height / width * len(inside) / values.size
 
 
 def is_discrete(values: NDArray[Any]) -> bool:
@@ -86,7 +89,7 @@ def estimates(draws: Draws, parameters: Names, prob: float, interval: Interval) 
     if interval not in ("eti", "hdi"):
         raise OptionError(f"interval is {interval!r}, but must be 'eti' or 'hdi'.")
     names, values = draws.select(parameters)
-    pooled = values.reshape(-1, len(names)).astype(float)
+    pooled = without_rounding(values.transpose(2, 0, 1)).reshape(len(names), -1).T.astype(float)
     if interval == "hdi":
         from arviz_stats.base import array_stats
 
@@ -101,7 +104,13 @@ def estimates(draws: Draws, parameters: Names, prob: float, interval: Interval) 
 def _mode(values: NDArray[np.float64]) -> float:
     if np.isnan(values).any():
         return np.nan
-    grid, height = np.unique(values, return_counts=True) if is_discrete(values) else density(values)
+    if is_discrete(values):
+        levels, counts = np.unique(values, return_counts=True)
+        return float(levels[counts.argmax()])
+    values = values[np.isfinite(values)]
+    lower, upper = np.quantile(values, [0.25, 0.75])
+    reach = _MODE_REACH * (upper - lower) or np.inf
+    grid, height = density(values, (lower - reach, upper + reach))
     return float(grid[height.argmax()])
 
 

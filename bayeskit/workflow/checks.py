@@ -70,7 +70,6 @@ def prior_of(result: Result, progress: Progress) -> Result:
 def plot_update(result: Result, parameters: Names, prior: Callable[[], Result]) -> "Figure":
     """Exact curves for a program's only parameter; else densities of prior and posterior draws."""
     from bayeskit.display.check_plots import plot_prior_and_posterior
-    from bayeskit.display.curves import plot_curves
     from bayeskit.display.plots import MAX_PANELS, choose
 
     columns = result.record.parameter_columns
@@ -79,9 +78,7 @@ def plot_update(result: Result, parameters: Names, prior: Callable[[], Result]) 
         result, columns if is_single and parameters is None else parameters, MAX_PANELS
     )
     if is_single and scalars.names == columns:
-        return plot_curves(
-            *_exact_curves(result), xlabel=columns[0], ylabel="Density, of area 1 as drawn"
-        )
+        return _plot_exact_curves(result)
     return plot_prior_and_posterior(prior().draws.select(scalars.names), scalars, heading)
 
 
@@ -110,18 +107,32 @@ def plot_predictive(result: Result) -> "Figure":
     return plot_replicates(outcomes, kind, result.record)
 
 
-def _exact_curves(result: Result) -> tuple[NDArray[Any], dict[str, NDArray[Any]]]:
-    """Prior, likelihood and posterior of a program's only parameter, by Stan on a grid."""
+def _plot_exact_curves(result: Result) -> "Figure":
+    from bayeskit.display.curves import plot_cut_curves
+    from bayeskit.display.tails import bulk_of
+
     [name] = result.record.parameter_columns
-    variable, values = result.program.parameters[name], result.draws.pooled(name)
+    variable = result.program.parameters[name]
     lower, upper = (
         evaluate(bound, result.data.values) for bound in (variable.lower, variable.upper)
     )
-    margin = np.ptp(values) / 2
+    start, stop = bulk_of(result.draws.pooled(name))
+    margin = (stop - start) / 2
     # A bound that only Stan can work out may lie just beyond the draws.
-    start = values.min() if variable.lower and lower is None else values.min() - margin
-    stop = values.max() if variable.upper and upper is None else values.max() + margin
+    if not variable.lower or lower is not None:
+        start -= margin
+    if not variable.upper or upper is not None:
+        stop += margin
     start, stop = np.clip([start, stop], lower, upper)
+    grid, curves = _exact_curves(result, start, stop)
+    return plot_cut_curves(grid, curves, name, is_cut=(start != lower, stop != upper))
+
+
+def _exact_curves(
+    result: Result, start: float, stop: float
+) -> tuple[NDArray[Any], dict[str, NDArray[Any]]]:
+    """Prior, likelihood and posterior of a program's only parameter, by Stan on a grid."""
+    [name] = result.record.parameter_columns
     grid = np.linspace(start, stop, 402)[1:-1]
     logs = []
     for data in (_without_likelihood(result.program, result.data), result.data):
