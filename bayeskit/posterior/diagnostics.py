@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from bayeskit.errors import listing
 from bayeskit.posterior.limits import MAX_RHAT, MIN_ESS_PER_CHAIN, Misses, find_misses
+from bayeskit.posterior.observations import without_missing
 from bayeskit.posterior.result import FIXED, Result
 
 MIN_BFMI = 0.3
@@ -195,6 +196,7 @@ def _mixing_problems(result: Result, misses: Misses) -> Iterator[tuple[str, str]
 
 def _nan(result: Result) -> Iterator[tuple[str, str]]:
     wrong = [name for name, array in result.draws.arrays.items() if _has_undefined(array)]
+    wrong = [name for name in wrong if _has_undefined(without_missing(result, name))]
     if wrong:
         exception = result.record.stan_exception
         yield (

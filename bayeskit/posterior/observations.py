@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayeskit.bundled.entries import entry_of
+from bayeskit.language.program import REPLICATE
 from bayeskit.language.scoring import scoring
 from bayeskit.posterior.result import Result
 
@@ -62,33 +63,44 @@ class LogLikelihood(NamedTuple):
     """`log_lik` without the entries of missing outcomes.
 
     `entries` says where each of `values` is in the flattened `log_lik`. `outcomes` are the data
-    that it scores, and `is_matched` whether it has an entry for each observation of the only one.
+    that it scores, and `matched` the one, if any, for whose every observation it has an entry.
     """
 
     values: NDArray[np.float64]
     entries: NDArray[np.intp]
     outcomes: list[Outcome]
-    is_matched: bool
+    matched: Outcome | None
 
 
 def log_likelihood(result: Result) -> LogLikelihood:
     array = result.draws.arrays["log_lik"]
     found = (outcome_of(result, name) for name in scoring(result.program).outcomes)
     outcomes = list(filter(None, found))
-    entries = outcomes[0].entries_in(array.shape[2:]) if len(outcomes) == 1 else None
-    is_matched = entries is not None
-    if entries is None:
-        entries = _entries_with_data(array, outcomes)
-    return LogLikelihood(take(array, entries), entries, outcomes, is_matched)
+    places = [(outcome, outcome.entries_in(array.shape[2:])) for outcome in outcomes]
+    matches = [(outcome, entries) for outcome, entries in places if entries is not None]
+    matched, entries = matches[0] if len(matches) == 1 else (None, _not_missing(array, outcomes))
+    return LogLikelihood(take(array, entries), entries, outcomes, matched)
 
 
-def _entries_with_data(log_lik: NDArray[Any], outcomes: list[Outcome]) -> NDArray[np.intp]:
+def _not_missing(log_lik: NDArray[Any], outcomes: list[Outcome]) -> NDArray[np.intp]:
     """A program leaves the entry of a missing outcome unset, or sets it to 0."""
     is_blank = np.atleast_1d(np.all(np.isnan(log_lik) | (log_lik == 0), axis=(0, 1)))
     missing = sum(np.count_nonzero(~outcome.is_observed) for outcome in outcomes)
     if 0 < np.count_nonzero(is_blank) <= missing:
         return np.flatnonzero(~is_blank)
     return np.arange(is_blank.size).reshape(is_blank.shape)
+
+
+def without_missing(result: Result, name: str) -> NDArray[Any]:
+    """A variable's draws; if it is for checks, without the entries of missing outcomes."""
+    array = result.draws.arrays[name]
+    if name not in result.record.for_checks:
+        return array
+    if name == "log_lik":
+        return log_likelihood(result).values
+    outcome = outcome_of(result, name.removesuffix(REPLICATE))
+    entries = outcome.entries_in(array.shape[2:]) if outcome else None
+    return array if entries is None else take(array, entries)
 
 
 def take(array: NDArray[Any], entries: NDArray[np.intp]) -> NDArray[Any]:

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from itertools import compress, product
 from typing import Any
 
@@ -16,8 +17,9 @@ from bayeskit.posterior.result import Result
 
 Axes = dict[str, NDArray[Any]]  # each dimension's name and coordinates
 
-# Names that ArviZ gives to dimensions of its own, so that no variable or size can have them.
-_RESERVED = ("chain", "draw", "sample")
+# ArviZ gives these names to dimensions of its own, and fails if a variable or a size has one.
+_RESERVED = ("chain", "draw", "ci_bound", "column", "plot_axis", "summary")
+_RESERVED_FOR_SIZES = (*_RESERVED, "kde_dim", "label", "plot", "sample", "variable")
 _SAMPLER_NAMES = {
     "lp__": "lp",
     "accept_stat__": "acceptance_rate",
@@ -45,7 +47,7 @@ class Tree:
         self._groups: dict[str, dict[str, xr.DataArray]] = defaultdict(dict)
         self.places: dict[str, tuple[str, str]] = {}
         sizes = [dim for dims in result.draws.dims.values() for dim in dims]
-        self._taken = {*_RESERVED, *result.draws.arrays, *result.data.values, *sizes}
+        self._taken = {*_RESERVED_FOR_SIZES, *result.draws.arrays, *result.data.values, *sizes}
         kind = "prior" if result.is_prior else "posterior"
         for name, array in (result.draws.arrays | result.sampler).items():
             if name.endswith("__"):
@@ -54,7 +56,7 @@ class Tree:
             elif name not in result.record.for_checks:
                 self._add(kind, self._free(name), name, array)
             elif name == "lprior":
-                self._add("log_prior", name, name, array)
+                self._add("log_prior", name, name, _without_ties(array))
             elif name == "log_lik":
                 self._add_log_likelihood()
             else:
@@ -74,7 +76,8 @@ class Tree:
         draws = self._result.draws
         if axes is None:
             axes = self._axes(name, draws.dims.get(name), array.shape[2:])
-        coords = {"chain": _from_one(array.shape[0]), "draw": _from_one(array.shape[1]), **axes}
+        # Chains count from 0, as ArviZ's rank plots assume.
+        coords = {"chain": np.arange(array.shape[0]), "draw": _from_one(array.shape[1]), **axes}
         self._groups[group][key] = xr.DataArray(array, coords, list(coords))
         original = draws.arrays.get(name, array)
         if array.shape == original.shape and np.may_share_memory(array, original):
@@ -85,8 +88,12 @@ class Tree:
         outcome = outcome_of(self._result, stem)
         entries = outcome.entries_in(array.shape[2:]) if outcome else None
         if outcome and entries is not None:
-            axes = self._add_observed(outcome)
-            self._add(group, self._free(stem), name, take(array, entries), axes)
+            key, axes = self._free(stem), self._add_observed(outcome)
+            self._add(group, key, name, take(array, entries), axes)
+            # Counts with gaps have to be declared real, but ArviZ's rootogram wants integers.
+            observed = self._groups["observed_data"]
+            if array.dtype.kind == "i" and np.all(outcome.observed % 1 == 0):
+                observed[key] = observed[key].astype(array.dtype)
         else:
             self._add(group, self._free(stem), name, array)
 
@@ -94,9 +101,8 @@ class Tree:
         """ArviZ pairs it with the outcome by name and by dimension, so only a match gets those."""
         found = log_likelihood(self._result)
         values = _without_ties(found.values)
-        if found.is_matched:
-            [outcome] = found.outcomes
-            key, axes = self._free(outcome.name), self._add_observed(outcome)
+        if found.matched:
+            key, axes = self._free(found.matched.name), self._add_observed(found.matched)
         elif values.shape == self._result.draws.arrays["log_lik"].shape:
             key, axes = "log_lik", None
         else:
@@ -104,28 +110,35 @@ class Tree:
         self._add("log_likelihood", key, "log_lik", values, axes)
 
     def _add_observed(self, outcome: Outcome) -> Axes:
-        name = outcome.name
-        declared = self._result.program.data.get(name)
-        axes = self._axes(name, declared.dims if declared else None, outcome.values.shape)
+        """Add the outcome, and as its predictors the other data that have its sizes."""
+        name, program = outcome.name, self._result.program
+        dims = program.data[name].dims
+        axes = self._axes(name, dims, outcome.values.shape)
         if outcome.is_flattened:
             axes = {self._numbered(name, 0): _observed_cells(axes, outcome.is_observed)}
         observed = xr.DataArray(outcome.observed, axes, list(axes))
-        self._groups["observed_data"][self._free(name)] = observed
+        self._groups["observed_data"].setdefault(self._free(name), observed)
+        for other, variable in program.data.items():
+            beside = outcome_of(self._result, other) if dims and variable.dims == dims else None
+            if beside and other != name and other not in program.replicated:
+                values = replace(outcome, values=beside.values).observed
+                predictor = xr.DataArray(values, axes, list(axes))
+                self._groups["constant_data"].setdefault(self._free(other), predictor)
         return axes
 
     def _axes(self, name: str, dims: Sequence[str] | None, shape: tuple[int, ...]) -> Axes:
         """A dimension is named after its size in Stan, if that is a plain name and not a repeat."""
         axes: Axes = {}
         for axis, (dim, size) in enumerate(zip(dims or [""] * len(shape), shape, strict=True)):
-            key = self._free(dim)
+            key = self._free(dim, _RESERVED_FOR_SIZES)
             if not dim.isidentifier() or key in axes:
                 key = self._numbered(name, axis)
             labels = self._result.data.labels.get(dim, [])
             axes[key] = np.array(labels, object) if len(labels) == size else _from_one(size)
         return axes
 
-    def _free(self, name: str) -> str:
-        return unused_name(name, self._taken) if name in _RESERVED else name
+    def _free(self, name: str, reserved: Collection[str] = _RESERVED) -> str:
+        return unused_name(name, self._taken) if name in reserved else name
 
     def _numbered(self, name: str, axis: int) -> str:
         return unused_name(f"{name}_dim_{axis}", self._taken)
@@ -144,22 +157,22 @@ def _observed_cells(axes: Axes, is_observed: NDArray[np.bool_]) -> NDArray[Any]:
     return np.array([",".join(map(str, cell)) for cell in cells], object)
 
 
-def _without_ties(log_lik: NDArray[np.float64]) -> NDArray[np.float64]:
+def _without_ties(densities: NDArray[np.float64]) -> NDArray[np.float64]:
     """Spread the draws of a constant entry, or one with a floor, in their tenth digit.
 
     ArviZ fits a Pareto tail to an entry's lowest draws, and raises an error if they are equal.
     """
-    chains, draws = log_lik.shape[:2]
-    lowest = log_lik.min(axis=(0, 1))
+    chains, draws = densities.shape[:2]
+    lowest = densities.min(axis=(0, 1))
     scale = np.fmax(np.abs(lowest), 1)
     with np.errstate(invalid="ignore"):  # an infinite entry has no ties
-        ties = np.sum(log_lik <= lowest + _TIE_TOLERANCE * scale, axis=(0, 1))
+        ties = np.sum(densities <= lowest + _TIE_TOLERANCE * scale, axis=(0, 1))
     # That tail is a fifth of the draws, or three times their square root if that is less.
     is_tied = ties > min(chains * draws / 10, math.sqrt(chains * draws))
     if not is_tied.any():
-        return log_lik
+        return densities
     steps = np.linspace(-_TIE_BREAK, _TIE_BREAK, chains * draws).reshape(chains, draws)
-    return log_lik + np.multiply.outer(steps, np.where(is_tied, scale, 0))
+    return densities + np.multiply.outer(steps, np.where(is_tied, scale, 0))
 
 
 def _from_one(size: int) -> NDArray[np.int64]:

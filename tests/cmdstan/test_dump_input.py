@@ -68,6 +68,7 @@ def test_tuples_and_colliding_names_come_back_from_a_file(fit, tmp_path):
     posterior = back.to_arviz().posterior
     assert [posterior[name].mean() for name in ("draw__", "draw_", "chain_")] == [1, 2, 3]
     assert posterior["by_chain"].dims == ("chain", "draw", "chain__")
+    assert posterior["by_sample"].dims[2:] == ("sample_", "by_sample_dim_1")
 
 
 def test_generated_quantities_run_again_on_each_entry_in_its_place(fit):
