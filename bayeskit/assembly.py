@@ -82,8 +82,8 @@ def assemble(
     record = Record(
         model=program.name,
         date=time.asctime(),
-        code=program.source.code,
-        code_hash=program.source.digest,
+        code=program.written.code,
+        code_hash=program.written.digest,
         model_version=program.version,
         bundled=program.bundled,
         for_checks=program.for_checks,

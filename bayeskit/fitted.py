@@ -21,7 +21,7 @@ from bayeskit.posterior.draws import Draws, Names
 from bayeskit.posterior.result import Result
 from bayeskit.posterior.summary import PROBS, Interval
 from bayeskit.progress import Progress
-from bayeskit.settings import as_names
+from bayeskit.settings import Settings, as_names, seed_or_random
 from bayeskit.workflow import checks, comparison, quantities
 from bayeskit.workflow.prediction import Prediction, predict
 
@@ -199,13 +199,13 @@ class Fit:
 
     # The rest of the workflow
 
-    def predict(self, new_data: Any) -> Prediction:
+    def predict(self, new_data: Any, *, seed: int | None = None) -> Prediction:
         """Run the generated quantities on new data for each stored draw, with no refit.
 
         The new data take any form that data take. `x` goes to `x_new` if the program declares
         it. Labels are coded as in the fit, and an unseen one is refused by name.
         """
-        return predict(self._result, new_data)
+        return predict(self._result, new_data, Settings(seed=seed_or_random(seed)).seed)
 
     def prior(self) -> "Fit":
         """Draws of the prior that this fit used, as a fit. Needs `prior_only`."""

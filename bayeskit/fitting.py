@@ -114,7 +114,7 @@ def fit(
         threads_per_chain=threads_per_chain,
     )
     model = as_model(model)
-    checked = model.check(data)
+    checked = model._map(data)
     starts = check_inits(inits, settings.chains, model.program, checked)
     request, report = Request(model.program, checked, settings, starts), Progress(progress)
     warn = partial(warnings.warn, stacklevel=3)
@@ -152,7 +152,7 @@ def sample_prior(
     """
     settings = Settings(chains=chains, draws=draws, seed=seed_or_random(seed))
     model = as_model(model)
-    result = checks.run_prior(model.program, model.check(data), settings, Progress(progress))
+    result = checks.run_prior(model.program, model._map(data), settings, Progress(progress))
     return _warned(Fit(result))
 
 
@@ -173,7 +173,7 @@ def approximate(
     """
     settings = Settings(chains=1, draws=draws, seed=seed_or_random(seed), parameters=parameters)
     model = as_model(model)
-    checked = model.check(data)
+    checked = model._map(data)
     [start] = check_inits(inits, 1, model.program, checked)
     report = Progress(progress)
     result = approximations.run_method(model.program, checked, settings, start, report, method)
@@ -198,7 +198,7 @@ def optimize(
     """
     settings = Settings(chains=1, draws=1, seed=seed_or_random(seed))
     model = as_model(model)
-    checked = model.check(data)
+    checked = model._map(data)
     [start] = check_inits(inits, 1, model.program, checked)
     return approximations.run_search(
         model.program, checked, settings, start, Progress(progress), jacobian
@@ -256,10 +256,12 @@ def compare(fits: Mapping[str, Fit]) -> pd.DataFrame:
 
     Raises a DataError if the fits were made on different observations.
     """
+    from bayeskit.workflow.comparability import check_comparable
+
     are_fits = isinstance(fits, Mapping) and all(isinstance(own, Fit) for own in fits.values())
     if not are_fits or len(fits) < 2:
         raise OptionError('compare takes two or more fits by name: {"a": fit_a, "b": fit_b}.')
-    comparison.check_same_observations(
+    check_comparable(
         {name: comparison.with_log_lik(own._result, "LOO") for name, own in fits.items()}
     )
     return comparison.compare_estimates({name: own.loo() for name, own in fits.items()})

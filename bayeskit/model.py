@@ -12,12 +12,14 @@ import pandas as pd
 from bayeskit.bundled.entries import ENTRIES, FOLDER, entry_of
 from bayeskit.data.check import StanData, check_data
 from bayeskit.data.inputs import Data
-from bayeskit.errors import ModelError, listing, suggestion
+from bayeskit.errors import DataError, ModelError, listing, suggestion
 from bayeskit.language.program import CHECKS_SWITCH, PRIOR_SWITCH, Program
 from bayeskit.language.source import parse_source, read_source
 from bayeskit.progress import Progress
 from bayeskit.toolchain import build
-from bayeskit.toolchain.discovery import find_toolchain
+from bayeskit.toolchain.discovery import candidates, find_toolchain
+
+_accepted: set[str] = set()  # the digests of the programs that stanc has passed
 
 
 class Model:
@@ -74,11 +76,11 @@ class Model:
 
     @property
     def code(self) -> str:
-        return self.program.source.code
+        return self.program.written.code
 
     @property
     def hash(self) -> str:
-        return self.program.source.digest
+        return self.program.written.digest
 
     @property
     def version(self) -> str | None:
@@ -94,10 +96,26 @@ class Model:
         Returns the `values` that Stan would read and the `labels` of each size, or raises a
         DataError that lists every fault.
         """
-        if self.program.may_be_invalid:  # or a syntax error would pose as a fault in the data
-            build.check_syntax(find_toolchain(Progress(None)), self.program.source)
+        self._check_types()
+        return self._map(data)
+
+    def _map(self, data: Any) -> StanData:
+        """As `check`, for a program that is about to be compiled, and so needs no stanc yet."""
         entry = entry_of(self.program)
-        return check_data(self.program, entry.reshape(Data(data)), entry.defaults)
+        try:
+            return check_data(self.program, entry.reshape(Data(data)), entry.defaults)
+        except DataError:
+            self._check_types()  # or a typo in the program would pose as a fault in the data
+            raise
+
+    def _check_types(self) -> None:
+        """Without a toolchain, install one only for a program that is surely at fault."""
+        program = self.program
+        if program.bundled or program.source.digest in _accepted:
+            return
+        if program.facts.has_undeclared_names or any(not own.problem() for own in candidates()):
+            build.check_types(find_toolchain(Progress(None)), program.source)
+            _accepted.add(program.source.digest)
 
     def compile(self, *, progress: bool | None = None) -> Path:
         """Compile now, unless the cache has the program. Return the path of the executable."""

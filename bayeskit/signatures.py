@@ -2,18 +2,15 @@
 
 import re
 import textwrap
-import tomllib
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import cache
-from importlib.resources import files
-from typing import NamedTuple
 
 import pandas as pd
 
 from bayeskit.errors import OptionError, listing
+from bayeskit.language.foreign import Translation, translations
 from bayeskit.toolchain.stan_functions import Signature, stan_functions
 
 _DENSITY, _CDFS = ("lpdf", "lpmf"), ("cdf", "lcdf", "lccdf")
@@ -60,46 +57,6 @@ class Signatures:
         return "\n\n".join(blocks).strip()
 
 
-class _Translation(NamedTuple):
-    """A line of signatures.toml, under one of its names."""
-
-    is_distribution: bool
-    language: str
-    name: str
-    arguments: str
-    stan: str
-    remark: str
-
-    @property
-    def target(self) -> str:
-        """The first function or distribution in the Stan call, or ""."""
-        found = re.search(r"(\w+)\(", self.stan)
-        return found[1] if found else ""
-
-    @property
-    def note(self) -> str:
-        if self.language == "Stan":
-            return f"{self.name} is Stan's own; {self.remark}."
-        match = f"is Stan's {self.stan}" if self.stan else "has no counterpart in Stan"
-        remark = self.remark and f"; {self.remark}"
-        module = "special." * (self.language == "SciPy" and not self.is_distribution)
-        return f"{self.language}: {module}{self.name}{self.arguments} {match}{remark}."
-
-    def spellings(self) -> dict[str, tuple[str, ...]]:
-        """Each name that leads here and, for a distribution, the Stan suffixes it asks for."""
-        if self.language == "SciPy":
-            if not self.is_distribution:
-                return {self.name: (), f"special.{self.name}": ()}
-            names = (self.name, f"stats.{self.name}")
-            methods = {
-                f"{name}.{method}": _METHODS[method] for name in names for method in _METHODS
-            }
-            return dict.fromkeys(names, _FAMILY) | methods
-        if not self.is_distribution:
-            return {self.name: ()}
-        return {prefix + self.name[1:]: ends for prefix, ends in _PREFIXES.items()}
-
-
 def lookup(name: str) -> Signatures:
     """Find Stan's signatures for a function of R, JAGS, SciPy or Stan.
 
@@ -141,22 +98,17 @@ def lookup(name: str) -> Signatures:
     return Signatures(pd.DataFrame(rows, columns=["function", "arguments", "returns", "note"]))
 
 
-@cache
-def _entries() -> list[_Translation]:
-    table = tomllib.loads(files("bayeskit").joinpath("signatures.toml").read_text("utf-8"))
-    entries = []
-    for kind, languages in table.items():
-        for language, calls in languages.items():
-            for call, meaning in calls.items():
-                names, bracket, arguments = call.partition("(")
-                stan, _, remark = meaning.partition("; ")
-                entries += [
-                    _Translation(
-                        kind == "distributions", language, n, bracket + arguments, stan, remark
-                    )
-                    for n in names.split("|")
-                ]
-    return entries
+def _spellings(entry: Translation) -> dict[str, tuple[str, ...]]:
+    """Each name that leads here and, for a distribution, the Stan suffixes it asks for."""
+    if entry.language == "SciPy":
+        if not entry.is_distribution:
+            return {entry.name: (), f"special.{entry.name}": ()}
+        names = (entry.name, f"stats.{entry.name}")
+        methods = {f"{name}.{method}": _METHODS[method] for name in names for method in _METHODS}
+        return dict.fromkeys(names, _FAMILY) | methods
+    if not entry.is_distribution:
+        return {entry.name: ()}
+    return {prefix + entry.name[1:]: ends for prefix, ends in _PREFIXES.items()}
 
 
 def _members(distribution: str, suffixes: tuple[str, ...]) -> list[str]:
@@ -165,14 +117,14 @@ def _members(distribution: str, suffixes: tuple[str, ...]) -> list[str]:
 
 def _translations(name: str) -> Iterator[tuple[str, list[str]]]:
     """The Stan functions that a foreign name stands for, with notes. "" stands for none."""
-    for entry in _entries():
-        suffixes = entry.spellings().get(name)
+    for entry in translations():
+        suffixes = _spellings(entry).get(name)
         if suffixes is None:
             continue
         if not (entry.is_distribution and entry.stan):
             yield entry.target, [entry.note]
             continue
-        related = (other for other in _entries() if other.target == entry.target)
+        related = (other for other in translations() if other.target == entry.target)
         notes = [entry.note, *(other.note for other in related if "precision" in other.remark)]
         if suffixes in (_DENSITY, ("lccdf",)):
             notes.append("Stan's function returns the logarithm.")
@@ -191,7 +143,7 @@ def _own(name: str) -> Iterator[tuple[str, list[str]]]:
     normalised = re.sub(r"_lup([dm]f)$", r"_lp\1", name)
     for function in filter(stan_functions().__contains__, [normalised, *_members(name, _FAMILY)]):
         family, _, suffix = function.rpartition("_")
-        related = [e for e in _entries() if e.is_distribution and e.target == family]
+        related = [e for e in translations() if e.is_distribution and e.target == family]
         notes = [entry.note for entry in related if suffix in _FAMILY]
         if normalised != name:
             notes.append(f"{name} takes the same arguments, and drops constant terms.")
@@ -199,7 +151,7 @@ def _own(name: str) -> Iterator[tuple[str, list[str]]]:
 
 
 def _near(name: str) -> str:
-    known = [*stan_functions(), *(s for entry in _entries() for s in entry.spellings())]
+    known = [*stan_functions(), *(s for entry in translations() for s in _spellings(entry))]
     known += [function[:-5] for function in stan_functions() if function.endswith(_DENSITY)]
     by_folded = {candidate.casefold(): candidate for candidate in known}
     near = get_close_matches(name.casefold(), by_folded, n=4)

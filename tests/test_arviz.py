@@ -51,7 +51,7 @@ def function(name):
 
 @pytest.mark.parametrize(
     "name",
-    "ess eti hdi histogram iqr kde mad mcse mean median mode psense qds rhat std thin var".split(),  # noqa: SIM905
+    "ess eti hdi histogram iqr kde mad mcse mean median mode psense qds rhat std thin var".split(),
 )
 def test_a_statistic_is_of_each_school(tree, name):
     assert function(name)(tree)["theta"].sizes["n"] == 8
@@ -104,7 +104,7 @@ def drawn(collection):
 @pytest.mark.parametrize(
     "name",
     """autocorr bf convergence_dist dgof dgof_dist dist ess ess_evolution forest mcse pair parallel
-    prior_posterior psense_dist psense_quantities rank rank_dist ridge trace trace_dist""".split(),  # noqa: SIM905
+    prior_posterior psense_dist psense_quantities rank rank_dist ridge trace trace_dist""".split(),
 )
 def test_plots_of_parameters(tree, name):
     names = ["mu"] if name == "bf" else ["mu", "tau"]
@@ -114,7 +114,7 @@ def test_plots_of_parameters(tree, name):
 
 @pytest.mark.parametrize(
     "name",
-    "energy lm loo_interval loo_pit ppc_dist ppc_dist_pit ppc_interval ppc_pit ppc_tstat".split(),  # noqa: SIM905
+    "energy lm loo_interval loo_pit ppc_dist ppc_dist_pit ppc_interval ppc_pit ppc_tstat".split(),
 )
 def test_plots_of_the_whole_fit(tree, name):
     assert drawn(function(f"plot_{name}")(tree))

@@ -6,7 +6,8 @@ import pytest
 from scipy import special, stats
 
 import bayeskit as bk
-from bayeskit.signatures import _entries, _merged
+from bayeskit.language.foreign import translations
+from bayeskit.signatures import _merged
 from bayeskit.toolchain.stan_functions import Signature, stan_functions
 
 
@@ -90,7 +91,7 @@ def test_types_that_hold_commas_stay_whole():
 
 def test_every_name_in_the_table_exists():
     known = {*stan_functions(), *(re.sub("_lp[dm]f$", "", name) for name in stan_functions())}
-    for entry in _entries():
+    for entry in translations():
         named = re.findall(r"\w+(?=\()", entry.stan) + re.findall(r"\b[a-z]+_\w+", entry.remark)
         assert set(named) <= known, entry
         if entry.language == "SciPy":
@@ -103,7 +104,7 @@ def test_scipy_translations_give_stans_densities():
     values = {"a": 1.7, "b": 2.3, "c": 1.4, "df": 5.5, "kappa": 1.2, "loc": 0.3, "mu": 2.2}
     values |= {"p": 0.3, "s": 0.8, "scale": 0.6, "n": 7, "M": 20, "N": 5, "low": 0, "high": 4}
     expected, calls = {}, []
-    for entry in _entries():
+    for entry in translations():
         theirs = getattr(stats, entry.name, None) if entry.language == "SciPy" else None
         is_univariate = isinstance(theirs, stats.rv_continuous | stats.rv_discrete)
         if entry.is_distribution and entry.stan and is_univariate:

@@ -170,7 +170,7 @@ class Runner:
 
     def _request(self, key: Any, data: Any) -> Request:
         is_checked = isinstance(data, StanData)
-        checked = data if is_checked else self.model.check(Data(data, **self.mapping))
+        checked = data if is_checked else self.model._map(Data(data, **self.mapping))
         settings = replace(self.settings, seed=_mix(self.settings.seed, key))
         starts = check_inits(self.inits, settings.chains, self.model.program, checked)
         return Request(self.model.program, checked, settings, starts)

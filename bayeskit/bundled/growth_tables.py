@@ -11,6 +11,7 @@ from bayeskit.data.inputs import Data, find_column
 from bayeskit.data.values import Subject, to_array
 from bayeskit.errors import DataError, listing
 from bayeskit.language.declarations import Declaration
+from bayeskit.language.expressions import named
 from bayeskit.readers.cells import as_typed
 
 _ANIMAL_COLUMNS = ("rat", "animal", "id")
@@ -56,7 +57,7 @@ def _column(table: pd.DataFrame, chosen: Any, usual: tuple[str, ...]) -> Any:
 def _pivot(table: pd.DataFrame, animal: str, day: str, weight: str) -> dict[str, Any]:
     def numbers(name: str, column: str) -> Any:
         return to_array(
-            table[column], Subject(Declaration(name, "vector", "real", (("",),)), column)
+            table[column], Subject(Declaration(name, "vector", "real", (named(""),)), column)
         )
 
     days, weights, flag = numbers("x", day), numbers("y", weight), find_column(table, "observed")

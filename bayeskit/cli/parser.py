@@ -118,6 +118,12 @@ def build_parser() -> ArgumentParser:
         "name"
     )
 
+    upgrade = command(
+        "old_syntax:upgrade", "print a program from before Stan 2.33 in today's syntax"
+    )
+    upgrade.add_argument("file", metavar="FILE", help="a .stan file")
+    upgrade.add_argument("--out", metavar="FILE", help="write it there, even over FILE itself")
+
     command("upkeep:setup", "install the toolchain now and not at the first fit")
     command("upkeep:doctor", "show which toolchain was found, and how to mend it")
     cache = command("upkeep:cache", "list or clear the compiled models")

@@ -3,7 +3,9 @@
 import os
 import time
 
+from bayeskit import home
 from bayeskit.errors import ToolchainError
+from bayeskit.language import facts
 from bayeskit.progress import Progress
 from bayeskit.toolchain import cache as builds
 from bayeskit.toolchain.build import precompile
@@ -18,11 +20,13 @@ def setup() -> None:
 
 
 def doctor() -> None:
-    home, chosen = builds.home(), None
-    existing = next(folder for folder in (home, *home.parents) if folder.exists())
+    folder, chosen = home.home(), None
+    existing = next(own for own in (folder, *folder.parents) if own.exists())
     can_write = existing.is_dir() and os.access(existing, os.W_OK | os.X_OK)
     listed = builds.entries()
-    print(f"Home: {home}, with {len(listed)} builds in {sum(e.size for e in listed) / 1e6:.0f} MB")
+    print(
+        f"Home: {folder}, with {len(listed)} builds in {sum(e.size for e in listed) / 1e6:.0f} MB"
+    )
     for toolchain in candidates():
         print(f"CmdStan from {toolchain.origin}: {toolchain.cmdstan}")
         if problem := toolchain.problem():
@@ -34,7 +38,9 @@ def doctor() -> None:
         )
         chosen = chosen or toolchain
     if not can_write:
-        raise ToolchainError(f"Cannot write to {home}. Set BAYESKIT_HOME to a folder of your own.")
+        raise ToolchainError(
+            f"Cannot write to {folder}. Set BAYESKIT_HOME to a folder of your own."
+        )
     if not chosen:
         raise ToolchainError(
             "No usable CmdStan yet. Run `bayeskit setup`, or set CMDSTAN to the folder of your own."
@@ -46,6 +52,7 @@ def cache(action: str) -> None:
     if action == "clear":
         before = builds.entries()
         builds.trim(0)
+        facts.forget_all()
         left = len(builds.entries())
         print(f"Removed {len(before) - left} builds." + f" {left} are in use." * bool(left))
         return

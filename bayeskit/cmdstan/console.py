@@ -83,6 +83,6 @@ class Console:
             what = f"Chain {chain} failed" if output.exists() else "Stan refused the data"
         place = self._source.locate(reason)
         reason = " ".join(self._source.relocate(reason).replace("Exception: ", "").split())
-        excerpt = f"    {self._source.line(place).strip()[:200]}" if place else ""
+        excerpt = self._source.excerpt(place) if place else ""
         message = "\n".join(filter(None, [f"{what}: {reason[:1500]}", excerpt, advice]))
         return SamplingError(message) if output.exists() else DataError(message)

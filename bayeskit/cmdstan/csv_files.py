@@ -12,6 +12,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import compute
 
+from bayeskit.language.keywords import as_written, for_stan
+
 _CHUNK_BYTES = 4_000_000
 _DIVERGENT_ROW = re.compile(rb"\n(?:[^#,\n]*,){5}1,")
 
@@ -27,7 +29,7 @@ def read_header(path: Path) -> list[str]:
 
 def _header(file: BinaryIO) -> list[str]:
     line = next((line for line in file if not line.startswith(b"#")), b"")
-    return line.decode().strip().split(",")
+    return as_written(line.decode()).strip().split(",")
 
 
 def read_table(path: Path) -> tuple[list[str], NDArray[np.float64]]:
@@ -94,5 +96,6 @@ def read_comments(path: Path) -> dict[str, str]:
 
 def write_table(path: Path, header: list[str], table: NDArray[np.float64]) -> None:
     """For finite numbers only."""
+    names = (for_stan(variable_of(own)) + own.removeprefix(variable_of(own)) for own in header)
     rows = orjson.dumps(np.ascontiguousarray(table), option=orjson.OPT_SERIALIZE_NUMPY)
-    path.write_bytes(b"\n".join([",".join(header).encode(), *rows[2:-2].split(b"],["), b""]))
+    path.write_bytes(b"\n".join([",".join(names).encode(), *rows[2:-2].split(b"],["), b""]))

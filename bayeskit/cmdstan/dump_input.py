@@ -13,6 +13,7 @@ import numpy as np
 
 from bayeskit.errors import ModelError, listing
 from bayeskit.language.declarations import Declaration
+from bayeskit.language.keywords import for_stan
 from bayeskit.language.program import Program
 from bayeskit.toolchain.discovery import release_of
 
@@ -50,7 +51,7 @@ def to_dump(
     lines = [
         line
         for name, value in values.items()
-        for line in _assignments(name, variables[name], [value], (), data)
+        for line in _assignments(for_stan(name), variables[name], [value], (), data)
     ]
     return "\n".join([*lines, ""]).encode()
 

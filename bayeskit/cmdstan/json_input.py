@@ -7,11 +7,14 @@ import numpy as np
 import orjson
 import stanio
 
+from bayeskit.language.keywords import for_stan
+
 
 def to_json(values: Mapping[str, Any]) -> bytes:
     """Stan's JSON. orjson is much faster, but knows neither NaN, tuples nor complex numbers."""
     members = []
-    for name, value in values.items():
+    for written, value in values.items():
+        name = for_stan(written)
         if isinstance(value, np.ndarray) and value.size == 0:
             continue  # Stan needs no empty variable, and is fussy about how one is nested
         is_plain = isinstance(value, np.ndarray) and value.ndim and value.dtype.kind in "if"

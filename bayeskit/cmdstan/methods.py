@@ -29,25 +29,42 @@ def _write_parameters(
 
 
 def generate(
-    session: Session, header: list[str], table: NDArray[np.float64], keep: Collection[str]
+    session: Session,
+    header: list[str],
+    table: NDArray[np.float64],
+    keep: Collection[str],
+    noise: np.random.Generator,
 ) -> Output:
     """Run generated quantities on each row of a (chain, draw, column) table.
 
-    Here CmdStan's random numbers depend on the seed alone, so each chain needs its own. Random
-    transformed data need the fit's, so then all rows run as one chain.
+    Here CmdStan's random numbers depend on the seed alone, so each chain gets its own. Random
+    transformed data need the fit's seed. Then all rows run as one chain, in a random order, so
+    that a draw still meets other noise each time.
     """
-    is_one = session.program.has_random_data
-    parts = table.reshape(1, -1, len(header)) if is_one else table
-    collector = Collector(len(parts), parts.shape[1], keep)
+    if session.program.facts.has_random_data:
+        rows = table.reshape(-1, len(header))
+        order = noise.permutation(len(rows))
+        output = _generate(session, header, rows[None, order], keep, [session.seed])
+        arrays = {name: own[:, np.argsort(order)] for name, own in output.arrays.items()}
+        return Output(arrays, output.header)
+    return _generate(session, header, table, keep, noise.integers(2**31, size=len(table)).tolist())
 
-    def run(part: int) -> None:
-        method = method_arguments(
-            "GenerateQuantities", [_write_parameters(session, header, parts[part - 1], part)]
-        )
-        seed = None if is_one else int(np.random.default_rng([session.seed, part]).integers(2**31))
-        collector.add(part, session.run_chains(method, {part: {}}, seed=seed)[0])
 
-    session.scratch.each(run, range(1, len(parts) + 1), usable_cores())
+def _generate(
+    session: Session,
+    header: list[str],
+    table: NDArray[np.float64],
+    keep: Collection[str],
+    seeds: list[int],
+) -> Output:
+    collector = Collector(len(table), table.shape[1], keep)
+
+    def run(chain: int) -> None:
+        file = _write_parameters(session, header, table[chain - 1], chain)
+        method = method_arguments("GenerateQuantities", [file])
+        collector.add(chain, session.run_chains(method, {chain: {}}, seed=seeds[chain - 1])[0])
+
+    session.scratch.each(run, range(1, len(table) + 1), usable_cores())
     return collector.output()
 
 

@@ -104,7 +104,7 @@ class Session:
         if gradients:
             command.append("diagnostic_file=" + ",".join(f"{name}.gradients.csv" for name in names))
         command += [f"refresh={refresh}", "sig_figs=17", *method, f"num_threads={self.threads}"]
-        prints = "print" in self.program.source.tokens and 1 in chains and "method=sample" in method
+        prints = self.program.facts.prints and 1 in chains and "method=sample" in method
         outputs = [self.scratch.folder / f"{name}.csv" for name in names]
         echo = self._echo if prints else None
         console = Console(self.program.source, chains, outputs, advance, echo)

@@ -15,7 +15,7 @@ from bayeskit.data.tables import gather
 from bayeskit.data.values import Subject, check_bounds, check_shape, to_array
 from bayeskit.errors import DataError, listing, suggestion
 from bayeskit.language.declarations import Declaration
-from bayeskit.language.expressions import solve
+from bayeskit.language.expressions import Expression, named, solve
 from bayeskit.language.program import CHECKS_SWITCH, NEW, PRIOR_SWITCH, Program
 
 
@@ -119,7 +119,7 @@ def _infer_sizes(
     """Add the sizes that were not given to `values`, and return where each came from."""
     origins = {}
 
-    def settle(size: tuple[str, ...], length: int, origin: str) -> None:
+    def settle(size: Expression, length: int, origin: str) -> None:
         solution = solve(size, length, values)
         if solution and solution[0] in program.sizes and solution[0] not in given:
             values[solution[0]] = np.asarray(solution[1])
@@ -139,7 +139,7 @@ def _infer_sizes(
                 for size, length in zip(variable.sizes, shape, strict=True):
                     settle(size, length, variable.name)
     for dim in labels:
-        settle((dim,), len(labels[dim]), "its labels")
+        settle(named(dim), len(labels[dim]), "its labels")
         is_coded = any(
             variable.indexes == dim and variable.name in values for variable in variables
         )
@@ -153,7 +153,7 @@ def _infer_sizes(
         names = [v.name for v in variables if v.indexes == dim and v.name in values and v.sizes]
         codes = np.unique(np.concatenate([np.zeros(0, int), *(values[n].ravel() for n in names)]))
         if codes.size:
-            settle((dim,), int(codes[-1]), names[0])
+            settle(named(dim), int(codes[-1]), names[0])
             if codes[0] > 0 and codes.size < codes[-1]:
                 faults[dim] = (
                     f"{names[0]} has codes up to {codes[-1]}, but only {codes.size} of them occur, "
@@ -189,7 +189,7 @@ def _missing(
     program: Program, missing: list[Declaration], faults: Mapping[str, str], unused: list[str]
 ) -> list[str]:
     absent = [*missing, *(program.data[name] for name in faults if name in program.data)]
-    would_follow = {t for v in absent for size in (*v.sizes, v.upper or ()) for t in size}
+    would_follow = {t for v in absent for size in (*v.sizes, v.upper) if size for t in size.names}
     lines = []
     for variable in missing:
         if variable.name not in would_follow & program.sizes:

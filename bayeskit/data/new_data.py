@@ -47,7 +47,7 @@ def rename_for_prediction(program: Program, fitted: StanData, new: Data) -> Data
 
 def merge_with_fitted(program: Program, fitted: StanData, new: Data) -> StanData:
     """The fit's data with the new values in place. The sizes of parameters and groups stay."""
-    fixed = {word for v in program.parameters.values() for size in v.sizes for word in size}
+    fixed = {word for v in program.parameters.values() for size in v.sizes for word in size.names}
     fixed = (fixed | {variable.indexes or "" for variable in program.data.values()}) & program.sizes
     given = [v for name, v in program.data.items() if name in {*new.values, *new.columns}]
     resized = {v.dims[0] for v in given if v.dims and not v.dims[0].isdigit()} - fixed

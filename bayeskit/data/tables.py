@@ -39,7 +39,7 @@ class _Table(NamedTuple):
 
 def gather(data: Data, program: Program) -> Inputs:
     inputs = Inputs()
-    known = program.data.keys() | program.unread_data
+    known = program.data.keys()
     for name in sorted((data.named | data.columns.keys() | data.allow_nan) - known):
         inputs.faults[name] = f"The data block has no {name}.{suggestion(name, program.data)}"
     inputs.values = {n: v for n, v in data.values.items() if n in known and n not in data.columns}

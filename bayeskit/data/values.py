@@ -133,7 +133,9 @@ def check_shape(
     sizes = zip(declared, array.shape, strict=False)
     if array.ndim == len(declared) and all(want in (None, got) for want, got in sizes):
         return array
-    names = dict.fromkeys(token for size in variable.sizes for token in size if token in values)
+    names = dict.fromkeys(
+        token for size in variable.sizes for token in sorted(size.names) if token in values
+    )
     facts = [
         f"{name} = {values[name]}" + (f" (from {inferred[name]})" if name in inferred else "")
         for name in names

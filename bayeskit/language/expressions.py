@@ -2,13 +2,32 @@
 
 import math
 import operator
-from collections import deque
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-Expression = tuple[str, ...]
+from bayeskit.language.tree import Node
+
+
+@dataclass(frozen=True)
+class Expression:
+    """A size or a bound. `text` has no spaces, and `names` are the variables in it."""
+
+    text: str
+    node: Node
+
+    def __str__(self) -> str:
+        return self.text
+
+    @property
+    def names(self) -> set[str]:
+        return {name.text for name in self.node.find("name")}
+
+
+def named(variable: str) -> Expression:
+    return Expression(variable, Node("name", variable))
 
 
 def _divide(left: Any, right: Any) -> Any:
@@ -16,21 +35,21 @@ def _divide(left: Any, right: Any) -> Any:
     return int(left / right) if whole else left / right  # Stan's integers truncate
 
 
-_BINARY: dict[str, tuple[int, Callable[[Any, Any], Any]]] = {
-    "||": (1, lambda left, right: bool(left or right)),
-    "&&": (2, lambda left, right: bool(left and right)),
-    "==": (3, operator.eq),
-    "!=": (3, operator.ne),
-    "<": (4, operator.lt),
-    "<=": (4, operator.le),
-    ">": (4, operator.gt),
-    ">=": (4, operator.ge),
-    "+": (5, operator.add),
-    "-": (5, operator.sub),
-    "*": (6, operator.mul),
-    "/": (6, _divide),
-    "%": (6, lambda left, right: int(math.fmod(left, right))),
-    "%/%": (7, _divide),
+_BINARY: dict[str, Callable[[Any, Any], Any]] = {
+    "||": lambda left, right: bool(left or right),
+    "&&": lambda left, right: bool(left and right),
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": _divide,
+    "%": lambda left, right: int(math.fmod(left, right)),
+    "%/%": _divide,
 }
 _UNARY: dict[str, Callable[[Any], Any]] = {
     "-": operator.neg,
@@ -53,18 +72,16 @@ def evaluate(expression: Expression | None, values: Mapping[str, Any]) -> Any:
     """Return a number or an array, or None if the expression must be left to Stan."""
     if expression is None:
         return None
-    tokens = deque([*expression, ""])
     try:
-        value = _ternary(tokens, values)
+        return _plain(_value(expression.node, values))
     except (LookupError, ValueError, TypeError, AttributeError, ArithmeticError, RecursionError):
         return None
-    return value if list(tokens) == [""] else None
 
 
 def solve(size: Expression, length: int, values: Mapping[str, Any]) -> tuple[str, int] | None:
     """Find the one unknown of a size such as `N`, `T - 1` or `2 * K` from a found length."""
-    unknown = [token for token in size if token.isidentifier() and token not in values]
-    if len(unknown) != 1 or not all(t.isidentifier() or t.isdigit() or t in "+-*()" for t in size):
+    unknown = [name.text for name in size.node.find("name") if name.text not in values]
+    if len(unknown) != 1 or not all(map(_is_linear, size.node.walk())):
         return None
     at_zero, at_one = (evaluate(size, {**values, unknown[0]: guess}) for guess in (0, 1))
     if not isinstance(at_zero, int) or at_one == at_zero:
@@ -73,55 +90,37 @@ def solve(size: Expression, length: int, values: Mapping[str, Any]) -> tuple[str
     return None if remainder else (unknown[0], value)
 
 
-def _ternary(tokens: deque[str], values: Mapping[str, Any]) -> Any:
-    condition = _binary(tokens, values, 1)
-    if not _take(tokens, "?"):
-        return condition
-    if_true = _ternary(tokens, values)
-    _expect(tokens, ":")
-    if_false = _ternary(tokens, values)
-    chosen = if_true if condition else if_false
-    return chosen if type(if_true) is type(if_false) else chosen * 1.0
+def _is_linear(node: Node) -> bool:
+    if node.kind in ("operation", "unary"):
+        return set(node.text.split()) <= {"+", "-", "*"}
+    return node.kind in ("name", "int")
 
 
-def _binary(tokens: deque[str], values: Mapping[str, Any], weakest: int) -> Any:
-    left = _operand(tokens, values)
-    while tokens[0] in _BINARY and _BINARY[tokens[0]][0] >= weakest:
-        strength, apply = _BINARY[tokens.popleft()]
-        right = _binary(tokens, values, strength + 1)
-        if np.ndim(left) or np.ndim(right):
-            raise TypeError("matrix algebra is left to Stan")
-        left = _plain(apply(left, right))
-    return left
-
-
-def _operand(tokens: deque[str], values: Mapping[str, Any]) -> Any:
-    token = tokens.popleft()
-    if token in _UNARY:
-        return _plain(_UNARY[token](_operand(tokens, values)))
-    if token == "(":
-        [value] = _arguments(tokens, values, ")")
-    elif not token.isidentifier():
-        value = int(token) if token.replace("_", "").isdigit() else float(token)
-    elif _take(tokens, "("):
-        value = _FUNCTIONS[token](*_arguments(tokens, values, ")"))
-    else:
-        value = values[token]
-    while _take(tokens, "["):
-        for index in _arguments(tokens, values, "]"):
-            if not isinstance(index, int) or index < 1:
-                raise IndexError(index)
-            value = value[index - 1]
-    return _plain(value)
-
-
-def _arguments(tokens: deque[str], values: Mapping[str, Any], closer: str) -> list[Any]:
-    arguments: list[Any] = []
-    while not _take(tokens, closer):
-        if arguments:
-            _expect(tokens, ",")
-        arguments.append(_ternary(tokens, values))
-    return arguments
+def _value(node: Node, values: Mapping[str, Any]) -> Any:
+    parts = [_plain(_value(part, values)) for part in node.parts]
+    match node.kind:
+        case "int":
+            return int(node.text)
+        case "real":
+            return float(node.text)
+        case "name":
+            return values[node.text]
+        case "call":
+            return _FUNCTIONS[node.text](*parts)
+        case "unary":
+            return _UNARY[node.text](parts[0])
+        case "choice":
+            condition, if_true, if_false = parts
+            chosen = if_true if condition else if_false
+            return chosen if type(if_true) is type(if_false) else chosen * 1.0
+        case "operation" if not any(map(np.ndim, parts)):  # matrix algebra is left to Stan
+            value = parts[0]
+            for symbol, operand in zip(node.text.split(), parts[1:], strict=True):
+                value = _plain(_BINARY[symbol](value, operand))
+            return value
+        case "index" if all(isinstance(index, int) and index >= 1 for index in parts[1:]):
+            return parts[0][tuple(index - 1 for index in parts[1:])]
+    raise ValueError(node.kind)
 
 
 def _plain(value: Any) -> Any:
@@ -132,12 +131,3 @@ def _plain(value: Any) -> Any:
     if array.ndim:
         return array
     return float(array) if array.dtype.kind == "f" else int(array)
-
-
-def _take(tokens: deque[str], token: str) -> bool:
-    return tokens[0] == token and bool(tokens.popleft())
-
-
-def _expect(tokens: deque[str], token: str) -> None:
-    if not _take(tokens, token):
-        raise ValueError(token)

@@ -4,11 +4,16 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from bayeskit.language import flow
-from bayeskit.language.declarations import Block, Declaration, read_blocks
+from bayeskit.errors import ModelError
+from bayeskit.language.declarations import Declaration
+from bayeskit.language.facts import Facts, recall, store
 from bayeskit.language.source import Source, parse_source
+from bayeskit.language.tree import Node
+
+if TYPE_CHECKING:
+    from bayeskit.language.flow import Flow
 
 # The naming conventions that let bayeskit drive a program; docs/workflow.md describes them.
 PRIOR_SWITCH = "prior_only"
@@ -19,90 +24,132 @@ LOG_DENSITIES = ("log_lik", "lprior")
 
 
 class Program:
-    """A program's source and the variables that it reads and writes."""
+    """A program and the variables that it reads and writes. It is parsed when first asked.
 
-    def __init__(self, source: Source, name: str = "model", *, bundled: bool = False) -> None:
-        self.source, self.name, self.bundled = source, name, bundled
-        self._blocks = read_blocks(source.tokens)
-        self.data = self._block("data").variables
-        self.parameters = self._block("parameters").variables
-        self.generated = self._block("generated quantities").variables
-        transformed = self._block("transformed parameters").variables
-        self.outputs = self.parameters | transformed | self.generated
-        self.replicated = [name for name in self.data if name + REPLICATE in self.generated]
-        self.for_checks = [name + REPLICATE for name in self.replicated]
-        self.for_checks += [name for name in LOG_DENSITIES if name in transformed | self.generated]
+    `written` is the user's text, and `source` the same in today's syntax.
+    """
+
+    def __init__(self, written: Source, name: str = "model", *, bundled: bool = False) -> None:
+        self.written, self.name, self.bundled = written, name, bundled
+
+    def __getstate__(self) -> dict[str, Any]:
+        """All else can be worked out again, by whichever release opens the pickle."""
+        return {"written": self.written, "name": self.name, "bundled": self.bundled}
+
+    @cached_property
+    def facts(self) -> Facts:
+        facts: Facts = recall(f"facts {self._key}") or self._read()[0]
+        return facts
+
+    @cached_property
+    def tree(self) -> Node:
+        tree: Node = recall(f"tree {self._key}") or self._read()[1]
+        return tree
+
+    @cached_property
+    def flow(self) -> "Flow":
+        from bayeskit.language.flow import Flow
+
+        return Flow(self.source, self.tree)
+
+    @property
+    def _key(self) -> str:
+        return f"{self.written.digest} {bool(self.written.old_comments)}"
+
+    def _read(self) -> tuple[Facts, Node]:
+        from bayeskit.language.analysis import read_program  # which imports lark
+
+        try:
+            facts, tree = read_program(self.written)
+        except RecursionError:
+            raise ModelError(
+                f"{self.written.name} nests its operators or statements hundreds deep, which is "
+                "past the limit. Name the inner parts as variables."
+            ) from None
+        store(f"facts {self._key}", facts)
+        store(f"tree {self._key}", tree)
+        return facts, tree
+
+    @cached_property
+    def source(self) -> Source:
+        return self.written.edited(self.facts.edits)
+
+    @property
+    def is_old(self) -> bool:
+        return bool(self.facts.edits or self.written.old_comments)
+
+    @property
+    def upgrade_notice(self) -> str:
+        remarks = self.facts.remarks.items()
+        lines = [
+            f"{self.written.name} is in Stan's old syntax, and was upgraded in memory. "
+            "`bayeskit upgrade FILE` prints the result.",
+            *(f"  {self.written.place(position)}: {remark}." for position, remark in remarks),
+        ]
+        return "\n".join(lines)
 
     @property
     def version(self) -> str | None:
-        found = re.search(r"^// *version: *(\S+)", self.source.code, re.MULTILINE)
+        found = re.search(r"^// *version: *(\S+)", self.written.code, re.MULTILINE)
         return found[1] if found else None
 
-    def _block(self, name: str) -> Block:
-        return self._blocks.get(name, Block())
+    @property
+    def data(self) -> dict[str, Declaration]:
+        return self.facts.data
 
     @property
-    def has_random_data(self) -> bool:
-        return any(token.endswith("_rng") for token in self._block("transformed data").tokens)
-
-    def has_parameters(self, values: Mapping[str, Any]) -> bool:
-        is_sized = any(0 not in variable.shape(values) for variable in self.parameters.values())
-        return is_sized or bool(self._block("parameters").unread)
+    def parameters(self) -> dict[str, Declaration]:
+        return self.facts.parameters
 
     @property
-    def may_be_invalid(self) -> bool:
-        """Whether the declarations that the data check rests on could not all be followed."""
-        followed = sum(len(block.tokens) + 3 for block in self._blocks.values())
-        unread = self._block("data").unread or self._block("parameters").unread
-        return bool(unread) or followed != len(self.source.tokens)
+    def generated(self) -> dict[str, Declaration]:
+        return self.facts.generated
 
     @cached_property
-    def unread_data(self) -> set[str]:
-        """The words of the data declarations that we could not follow and leave to Stan."""
-        return {token for statement in self._block("data").unread for token in statement}
+    def outputs(self) -> dict[str, Declaration]:
+        return self.parameters | self.facts.transformed | self.generated
+
+    @property
+    def random_outputs(self) -> set[str]:
+        """The generated quantities that rest on a random number."""
+        return self.facts.random_outputs
+
+    @cached_property
+    def replicated(self) -> list[str]:
+        return [name for name in self.data if name + REPLICATE in self.generated]
+
+    @cached_property
+    def for_checks(self) -> list[str]:
+        computed = self.outputs.keys() - self.parameters.keys()
+        replicates = [name + REPLICATE for name in self.replicated]
+        return replicates + [name for name in LOG_DENSITIES if name in computed]
 
     @cached_property
     def sizes(self) -> set[str]:
         """The data variables that count something."""
-        counts = [size for variable in self.data.values() for size in variable.sizes]
-        counts += [v.upper for v in self.data.values() if v.upper and v.indexes and v.sizes]
-        words = {token for count in counts for token in count}
-        return {n for n, v in self.data.items() if n in words and v.base == "int" and not v.sizes}
+        names = {name for own in self.data.values() for size in own.sizes for name in size.names}
+        for index in self.data.values():
+            if index.indexes and index.sizes:
+                names |= index.upper.names if index.upper else {index.indexes}
+        return {n for n, v in self.data.items() if n in names and v.base == "int" and not v.sizes}
+
+    @property
+    def ordered_sizes(self) -> set[str]:
+        """The sizes along which the program takes a lag, a running sum, a trend or cut points."""
+        return self.facts.ordered_sizes
+
+    def is_ordinal(self, name: str) -> bool:
+        """Whether an index is the outcome of an ordered regression, or is used as a number too."""
+        return name in self.facts.ordinal
 
     @cached_property
     def prediction_inputs(self) -> list[str]:
         """The `_new` data. They may be left out of a fit, since the posterior ignores them."""
         names = (name for name in self.data if name.endswith(NEW))
-        return [name for name in names if not self._in_posterior(self._derived(name) | {name})]
+        return [name for name in names if name not in self.facts.posterior_inputs]
 
-    def shapes_posterior_through_transform(self, name: str) -> bool:
-        """Whether new values would change what the parameters mean, as re-centring does."""
-        blocks = [self._block("transformed parameters"), self._block("model")]
-        sampled = flow.reach(self.parameters, blocks, self.sizes)
-        carriers = flow.reach([name], blocks, self.sizes) - sampled
-        functions = self._block("functions")
-        is_summarised = any(carriers & flow.summarised(own, functions, sampled) for own in blocks)
-        return is_summarised or self._in_posterior(self._derived(name))
-
-    def definitions(self) -> list[tuple[str, str]]:
-        """The assignments that rest on the data alone, up to the generated quantities."""
-        names = ("transformed data", "transformed parameters", "generated quantities")
-        blocks = [self._block(name) for name in names]
-        sampled = flow.reach(self.parameters, blocks, self.sizes)
-        return [own for block in blocks for own in flow.assignments(block) if own[0] not in sampled]
-
-    def _derived(self, name: str) -> set[str]:
-        block = self._block("transformed data")
-        return flow.reach([name], [block], self.sizes) & block.variables.keys()
-
-    def _in_posterior(self, names: set[str]) -> bool:
-        blocks = ("parameters", "transformed parameters", "model")
-        return any(names.intersection(self._block(block).tokens) for block in blocks)
-
-    def is_ordinal(self, name: str) -> bool:
-        """Whether the data variable is the outcome of an ordered regression."""
-        outcome = rf"\b{name} (\[[^~;]*)?~ ordered_|ordered_\w+ \( {name}\b"
-        return bool(re.search(outcome, " ".join(self.source.tokens)))
+    def has_parameters(self, values: Mapping[str, Any]) -> bool:
+        return any(0 not in variable.shape(values) for variable in self.parameters.values())
 
     def count_outputs(self, names: Iterable[str], values: Mapping[str, Any]) -> int:
         """How many numbers a draw of these variables has at least."""

@@ -1,76 +1,80 @@
-"""Which data a program's `log_lik` scores, going by its text."""
+"""Which data a program's `log_lik` scores."""
 
-import re
-from itertools import accumulate
 from typing import NamedTuple
 
+from bayeskit.language import functions
+from bayeskit.language.flow import Flow
 from bayeskit.language.program import Program
-from bayeskit.language.source import NESTING
+from bayeskit.language.roles import Roles
+from bayeskit.language.tree import Node
 
-_KEEPING_SCALE = "to_|append_|rep_|sub_|(?:mean|head|tail|segment|block|col|row) "
-_RESCALING = rf"\b(?!{_KEEPING_SCALE})\w+(?= \()|[*/^](?: \d\S*)?"
-_SHIFT = r"- \w+\b(?! \()(?: \.?[*/] \w+\b(?! \())*"
+LOG_LIK = Node("name", "log_lik")
 
 
 class Scoring(NamedTuple):
-    """`transform` holds what is done to the outcome with no Jacobian to make up for it.
+    """All are names of data.
 
-    `censoring` are the data that choose between a density and a tail probability.
+    `censoring` choose between a density and a tail probability. `picked_by` gives, for an outcome
+    that is scored as `y[kept[i]]`, the index that picks its entries.
     """
 
     outcomes: list[str]
     trials: list[str]
     censoring: list[str]
-    transform: set[str]
+    picked_by: dict[str, str]
 
 
 def scoring(program: Program) -> Scoring:
-    text = " ".join(program.source.tokens)
-    calls = re.findall(r"log_lik [^;]*?(\w+_lu?p[dm]f) (\( ([^|;]*)\| ([^,;]*)[^;]*);", text)
-    variates = [variate for _, _, variate, _ in calls]
-    if not calls:
-        found = re.findall(r"[;{})] ([^;{}()]*) ~ |_lu?p[dm]f \( ([^|;]*)\|", text)
-        variates = ["".join(alternatives) for alternatives in found]
-    definitions = program.definitions()
-    variates = [_in_terms_of_data(variate, definitions) for variate in variates]
-    is_adjusted = re.search(r"log_lik (\[[^\]]*\] )?([-+]=|= log_lik) (?![^;]*_lu?p[dm]f)", text)
-    trials = [first for family, _, _, first in calls if re.match("(beta_)?binomial", family)]
-    transform = {
-        step
-        for (family, rest, _, _), variate in zip(calls, variates, strict=False)
-        if family.endswith("df") and _is_one_call(rest.split()) and not is_adjusted
-        for step in re.findall(_RESCALING, variate)
+    """Go by the densities in `log_lik` or, if it calls none, by those of the likelihood."""
+    flow, roles = program.flow, Roles(program.flow, program.sizes)
+    densities = roles.densities(LOG_LIK)
+    named = {name for _, variate in densities for name in roles.outcomes(variate)}
+    if not named:
+        likelihoods = [own for own in roles.of_steps() if own[1].kind == "likelihood"]
+        named = {name for _, role in likelihoods for name in role.subjects}
+        densities += [found for step, _ in likelihoods for found in roles.densities(step.value)]
+    trials = {
+        name
+        for call, _ in densities
+        if call.kind == "call" and call.text.startswith(("binomial", "beta_binomial"))
+        for argument in call.parts[1:2]
+        for name in _data_behind(argument, program)
     }
-    lines = [line for line in text.split(";") if "log_lik" in line.split()]
-    conditions = [re.split(r"_l(?:u?p[dm]f|c?cdf) ", line)[0] for line in lines]
-    has_tails = any(re.search(r"_lc?cdf ", line) for line in lines)
+    has_tails = any(functions.family(call.text)[1] in ("lcdf", "lccdf") for call, _ in densities)
+    censoring = flow.rests_on(*_conditions(flow)) if has_tails else set()
+    picked_by = {
+        variate.parts[0].text: index
+        for _, variate in densities
+        if variate.kind == "index" and len(variate.parts) == 2 and variate.parts[0].text in named
+        for index in _data_behind(variate.parts[1], program)
+        if _is_plain(variate.parts[1], index) and len(program.data[index].sizes) == 1
+    }
+    outcomes = [name for name in program.data if name in named]
     return Scoring(
-        program.replicated or _data_in(variates, program),
-        _data_in(trials, program),
-        [name for name in _data_in(conditions, program) if has_tails and program.data[name].sizes],
-        transform,
+        outcomes or program.replicated,
+        [name for name in program.data if name in trials],
+        [name for name, own in program.data.items() if name in censoring and own.sizes],
+        picked_by,
     )
 
 
-def _in_terms_of_data(variate: str, definitions: list[tuple[str, str]]) -> str:
-    """The variate, followed by the definitions that it rests on. Shifts are left out."""
-    texts, waiting = [variate], list(definitions)
-    for position, text in enumerate(texts):  # which grows
-        texts[position] = re.sub(_SHIFT, "", " ".join(_without_indices(text).split()))
-        words = texts[position].split()
-        texts += [value for name, value in waiting if name in words]
-        waiting = [(name, value) for name, value in waiting if name not in words]
-    return " ".join(texts)
+def _data_behind(node: Node, program: Program) -> set[str]:
+    names = {own.text for own in program.flow.behind(node) if own.kind == "name"}
+    return names & program.data.keys() - (program.sizes if node.kind != "name" else set())
 
 
-def _is_one_call(tokens: list[str]) -> bool:
-    return all(accumulate(NESTING.get(token, 0) for token in tokens[:-1]))
+def _is_plain(index: Node, name: str) -> bool:
+    return (index.parts[0] if index.kind == "index" else index).text == name
 
 
-def _without_indices(text: str) -> str:
-    return re.sub(r"\[[^\]]*\]", " ", text)
-
-
-def _data_in(texts: list[str], program: Program) -> list[str]:
-    words = _without_indices(" ".join(texts)).split()
-    return [name for name in program.data if name in words and name not in program.sizes]
+def _conditions(flow: Flow) -> list[Node]:
+    """Those of each branch on the way to `log_lik`."""
+    conditions = []
+    for node in flow.behind(LOG_LIK):
+        if node.kind == "choice":
+            conditions.append(node.parts[0])
+        elif node.kind == "name":
+            conditions += [
+                own for step in flow.definitions.get(node.text, []) for own in step.conditions
+            ]
+    return conditions

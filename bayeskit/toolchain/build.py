@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from bayeskit.errors import ModelError, ToolchainError
-from bayeskit.language.old_syntax import modernize
+from bayeskit.language import foreign
 from bayeskit.language.program import Program
 from bayeskit.language.source import Source, read_source
 from bayeskit.processes import Finished, Scratch
@@ -24,6 +24,7 @@ if platform.machine() == "x86_64":
     _FLAGS.append("-msse4.2")
 _CLANG_FLAGS = ["-mllvm", "-inline-threshold=1000"]  # or autodiff loops run a third slower
 _PRIMER = Path(__file__).with_name("primer.stan")
+_announced: set[tuple[str, str]] = set()  # the old programs that this process has told of
 
 
 @contextmanager
@@ -31,6 +32,9 @@ def executable(
     toolchain: Toolchain, program: Program, progress: Progress, *, threads: bool = False
 ) -> Iterator[Path]:
     """Yield the program's executable, which stays in the cache while the block runs."""
+    if program.is_old and (program.written.name, program.written.digest) not in _announced:
+        _announced.add((program.written.name, program.written.digest))
+        progress.say(program.upgrade_notice)
     builder = _Builder(toolchain, threads, progress)
     key = cache.key_of(program.source.digest, builder.key)
     with cache.use(key, program.name, partial(builder.build_model, program)) as folder:
@@ -44,7 +48,8 @@ def precompile(toolchain: Toolchain, progress: Progress) -> None:
         pass
 
 
-def check_syntax(toolchain: Toolchain, source: Source) -> None:
+def check_types(toolchain: Toolchain, source: Source) -> None:
+    """Have stanc judge the program, with no compiling."""
     with Scratch() as scratch:
         _translate(toolchain, scratch, source, [])
 
@@ -58,12 +63,11 @@ def _translate(toolchain: Toolchain, scratch: Scratch, source: Source, flags: li
     if not finished.status:
         return source.relocate(message)
     _check_space(finished)
-    place = source.locate(message)
     headline, _, explanation = source.relocate(message).partition("\n")
-    parts = [headline, f"    {source.line(place).strip()[:500]}" if place else "", explanation]
-    if place and (modern := modernize(source.line(place))):
-        parts.append(f"This looks like Stan before 2.33. Today the line is:\n    {modern.strip()}")
-    raise ModelError("\n".join(filter(None, parts)))
+    if place := source.locate(message):
+        lines = [headline, source.excerpt(place), explanation, *foreign.advice(source, place)]
+        raise ModelError("\n".join(lines))
+    raise ModelError(f"{headline}\n{explanation}".strip())
 
 
 def _check_space(finished: Finished) -> None:

@@ -1,4 +1,4 @@
-"""BAYESKIT_HOME: entries built once under a lock, published whole, and evicted when idle."""
+"""Builds: each is made once under a lock, published whole, and evicted when idle."""
 
 import errno
 import hashlib
@@ -13,6 +13,7 @@ from typing import IO, NamedTuple
 from zlib import crc32
 
 from bayeskit.errors import ToolchainError
+from bayeskit.home import home, private_folder, writing_home
 from bayeskit.processes import Scratch
 
 DEFAULT_LIMIT_MB = 3000
@@ -29,44 +30,8 @@ class Build(NamedTuple):
     last_used: float
 
 
-def home() -> Path:
-    if chosen := os.environ.get("BAYESKIT_HOME"):
-        return Path(chosen).expanduser().resolve()
-    from platformdirs import user_cache_path
-
-    return user_cache_path("bayeskit")
-
-
 def key_of(*facts: object) -> str:
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
-
-
-@contextmanager
-def writing_home() -> Iterator[None]:
-    """Explain a full disk or an unwritable home."""
-    try:
-        yield
-    except OSError as error:
-        raise ToolchainError(
-            f"Cannot write to {home()}: {error.strerror or error}. Free some space there, or set "
-            "BAYESKIT_HOME to a folder that you can write to."
-        ) from None
-
-
-def private_folder(name: str) -> Path:
-    """A folder of the home that only this user can enter: what it holds gets executed."""
-    folder = home() / name
-    with writing_home():
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        status = folder.stat()
-        if status.st_uid != os.getuid():
-            raise ToolchainError(
-                f"{folder} belongs to another user, so its programs cannot be trusted. Set "
-                "BAYESKIT_HOME to a folder of your own."
-            )
-        if status.st_mode & 0o077:
-            folder.chmod(0o700)
-    return folder
 
 
 @contextmanager

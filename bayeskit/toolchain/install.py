@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from bayeskit.errors import ToolchainError
+from bayeskit.home import home, private_folder, writing_home
 from bayeskit.processes import Scratch
 from bayeskit.progress import Advance, Progress
 from bayeskit.toolchain import cache, macos
@@ -18,7 +19,7 @@ _DONE = "installed"
 
 
 def prefix() -> Path:
-    return cache.home() / "toolchain" / f"cmdstan-{CMDSTAN_VERSION}"
+    return home() / "toolchain" / f"cmdstan-{CMDSTAN_VERSION}"
 
 
 def is_installed() -> bool:
@@ -33,8 +34,8 @@ def install(progress: Progress, is_usable: Callable[[], bool]) -> None:
     """
     if sys.platform == "darwin" and not macos.sdk():
         raise ToolchainError(macos.NO_SDK)
-    folder = cache.private_folder("toolchain")
-    with cache.locked(folder / "lock"), cache.writing_home():
+    folder = private_folder("toolchain")
+    with cache.locked(folder / "lock"), writing_home():
         if is_usable():
             return
         (prefix() / _DONE).unlink(missing_ok=True)

@@ -4,15 +4,13 @@ import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from inspect import signature
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bayeskit.errors import DataError, ModelError, SamplingWarning, listing
-from bayeskit.language.scoring import scoring
+from bayeskit.errors import ModelError, SamplingWarning, listing
 from bayeskit.posterior.deviance import Dic, deviance, dic_of
 from bayeskit.posterior.draws import Draws
 from bayeskit.posterior.observations import LogLikelihood, log_likelihood
@@ -21,7 +19,6 @@ from bayeskit.posterior.statistics import describe
 from bayeskit.workflow.quantities import (
     dropped_parameters,
     missing_piece,
-    observations,
     with_variables,
 )
 
@@ -114,44 +111,6 @@ def _relative_efficiency(log_lik: NDArray[np.float64]) -> float:
     some = flat[..., varying[:: max(len(varying) // _ENTRIES_FOR_EFFICIENCY, 1)]]
     ess = describe(np.exp(some - some.max(axis=(0, 1))), ())["ess_mean"]
     return float(np.nan_to_num(ess / np.prod(flat.shape[:2]), nan=1).mean())
-
-
-def check_same_observations(fits: Mapping[str, Result]) -> None:
-    """Pointwise scores compare only if they are of the same observations, in the same order."""
-    scored = {name: scoring(result.program) for name, result in fits.items()}
-
-    def values(name: str, variables: list[str]) -> NDArray[Any]:
-        return np.concatenate([np.ravel(observations(fits[name], v)) for v in variables])
-
-    for a, b in combinations(fits, 2):
-        sizes = [fits[name].draws.size("log_lik") for name in (a, b)]
-        if sizes[0] != sizes[1]:
-            raise DataError(
-                f"{a} was fitted to {sizes[0]:,} observations and {b} to {sizes[1]:,}. Fit both to "
-                "the same ones."
-            )
-        if not scored[a].outcomes or not scored[b].outcomes:
-            raise DataError(
-                f"Cannot tell which data {b if scored[a].outcomes else a} scores, so it cannot be "
-                "compared. In log_lik, write the observation as y[i] in normal_lpdf(y[i] | ...), "
-                "or add y_rep."
-            )
-        if odd := scored[a].transform ^ scored[b].transform:
-            raise DataError(
-                f"{a} and {b} score the outcome on different scales: only one applies "
-                f"{listing(sorted(odd))}. Add the log Jacobian to its log_lik, such as - log(y[i])."
-            )
-        censoring = [name for name in scored[a].censoring if name in scored[b].censoring]
-        for one, other in (
-            (scored[a].outcomes, scored[b].outcomes),
-            (scored[a].trials, scored[b].trials),
-            (censoring, censoring),
-        ):
-            if one and other and not np.array_equal(values(a, one), values(b, other), True):
-                raise DataError(
-                    f"{a} and {b} were fitted to different observations, or to the same in another "
-                    "order or on another scale. Fit both to the same ones."
-                )
 
 
 def compare_estimates(estimates: Mapping[str, Any]) -> pd.DataFrame:

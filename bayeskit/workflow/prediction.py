@@ -8,7 +8,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bayeskit.bundled.entries import entry_of
-from bayeskit.cmdstan.json_input import to_json
 from bayeskit.data.check import StanData
 from bayeskit.data.inputs import Data, find_column
 from bayeskit.data.new_data import merge_with_fitted, rename_for_prediction
@@ -18,6 +17,7 @@ from bayeskit.language.scoring import scoring
 from bayeskit.posterior.draws import Draws
 from bayeskit.posterior.result import Result
 from bayeskit.settings import tails
+from bayeskit.workflow.prediction_guard import check_prediction
 from bayeskit.workflow.quantities import regenerate
 
 if TYPE_CHECKING:
@@ -110,7 +110,7 @@ def _column(table: pd.DataFrame, name: str, title: str) -> str:
     return str(key)
 
 
-def predict(result: Result, new_data: Any) -> Prediction:
+def predict(result: Result, new_data: Any, seed: int) -> Prediction:
     program, fitted = result.program, result.data
     if not program.generated:
         raise ModelError(
@@ -135,20 +135,14 @@ def predict(result: Result, new_data: Any) -> Prediction:
             f"The new data hold nothing that {program.name} takes. It predicts from "
             f"{listing(program.prediction_inputs or program.data)}."
         )
-    for name in given:
-        is_changed = to_json({name: data.values[name]}) != to_json({name: fitted.values[name]})
-        if is_changed and program.shapes_posterior_through_transform(name):
-            raise DataError(
-                f"New values of {name} would change the transformed data that the fit rests on. "
-                f"Declare {name}{NEW} as data, use it in generated quantities, and fit again."
-            )
     inputs = _inputs(program, data, [name for name in given if program.data[name].sizes])
     generated = {name: v for name, v in program.generated.items() if name not in LOG_DENSITIES}
     keep = [name for name, variable in generated.items() if inputs.keys() & variable.dims[:1]]
     keep = keep or [name for name in generated if name not in program.for_checks]
-    draws = regenerate(result, data, keep or program.generated)
+    draws = regenerate(result, data, keep or program.generated, seed)
     if not draws.arrays:
         raise DataError("The new data have no rows, so there is nothing to predict.")
+    check_prediction(result, data, draws)
     outcome = [*scoring(program).outcomes, "y"][0]
     column = (data if outcome in given else fitted).column_of(outcome)
     return Prediction(draws, inputs, column, result.caveat)

@@ -66,8 +66,13 @@ def with_empty(result: Result, name: str) -> Draws:
     return draws
 
 
-def regenerate(result: Result, data: StanData, keep: Collection[str]) -> Draws:
-    """Run the generated quantities for every draw of `result`, on `data`."""
+def regenerate(
+    result: Result, data: StanData, keep: Collection[str], seed: int | None = None
+) -> Draws:
+    """Run the generated quantities for every draw of `result`, on `data`.
+
+    `seed` sets their noise. By default it follows from the fit's, and so is the same each time.
+    """
     header, draws = result.record.parameter_columns, result.draws
     if not header:
         raise ModelError("This needs a fit of a known program that has parameters.")
@@ -77,9 +82,9 @@ def regenerate(result: Result, data: StanData, keep: Collection[str]) -> Draws:
             "again and keep all that the parameters block declares."
         )
     check_memory(*draws.shape, result.program.count_outputs(keep, data.values))
-    seed = result.settings.seed
-    with open_session(result.program, data.values, seed, Progress(None)) as session:
-        output = generate(session, header, to_table(header, draws.arrays), keep)
+    noise = np.random.default_rng([result.settings.seed] if seed is None else [seed, 1])
+    with open_session(result.program, data.values, result.settings.seed, Progress(None)) as session:
+        output = generate(session, header, to_table(header, draws.arrays), keep, noise)
     if session.last_exception:
         raise SamplingError(f"The generated quantities failed: {session.last_exception}")
     arrays = {n: a.reshape(*draws.shape, *a.shape[2:]) for n, a in output.arrays.items()}

@@ -111,7 +111,8 @@ def test_types_are_per_declaration_not_per_table():
 
 def test_what_cannot_be_followed_is_left_to_stan():
     values = check(
-        "int N; vector<lower=exp(N)>[f(N)] v; matrix[N - 1, 2] m;", {"v": [1], "m": np.ones((3, 2))}
+        "int N; vector<lower=exp(N)>[choose(N, 1)] v; matrix[N - 1, 2] m;",
+        {"v": [1], "m": np.ones((3, 2))},
     )
     assert (values["N"], values["v"].tolist()) == (4, [1])
 

@@ -132,9 +132,7 @@ def test_labels_in_a_file_stay_as_typed(tmp_path, cells, options, labels):
     )
 
 
-ORDINAL = (
-    "data { int N, K; array[N] int<lower=1, upper=K> y; } model { y ~ ordered_logistic(e, c); }"
-)
+ORDINAL = "data { int N, K; array[N] int<lower=1, upper=K> y; } parameters { real e; ordered[K - 1] c; } model { y ~ ordered_logistic(rep_vector(e, N), c); }"
 
 
 @pytest.mark.parametrize(

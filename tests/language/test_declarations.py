@@ -25,7 +25,7 @@ VALUES = {"N": 3, "K": 2}
     ],
 )
 def test_types_and_sizes(text, base, shape):
-    variable = bk.Model(code=f"transformed  data {{ }} data {{ {text} }}").program.data["v"]
+    variable = bk.Model(code=f"generated  quantities {{ {text} }}").program.outputs["v"]
     assert (variable.base, variable.shape(VALUES)) == (base, shape)
 
 
@@ -50,9 +50,5 @@ def test_any_text_gives_a_result_or_our_own_error(text):
     from bayeskit.data.check import check_data
 
     program = bk.Model(code=f"data {{ int N; {text} }}").program
-    assert "N" in program.data or program.may_be_invalid
-    with contextlib.suppress(bk.DataError):
-        assert (
-            "N" in check_data(program, bk.Data({"N": 2, "y": [1, 2]}), {}).values
-            or "N" not in program.data
-        )
+    with contextlib.suppress(bk.DataError, bk.ModelError):
+        assert "N" in check_data(program, bk.Data({"N": 2, "y": [1, 2]}), {}).values

@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
+import bayeskit as bk
 from bayeskit.language.expressions import evaluate, solve
-from bayeskit.language.source import parse_source
 
 VALUES = {"N": np.asarray(7), "x": np.asarray(2.5), "n": np.array([4, 5, 6])}
 
 
-def tokens(text):
-    return parse_source(text, "test", folder=None).tokens
+def size_of(text):
+    return bk.Model(code=f"data {{ vector[{text}] v; }}").program.data["v"].sizes[0]
 
 
 @pytest.mark.parametrize(
@@ -28,11 +28,11 @@ def tokens(text):
         ("n * n", None),
         ("N / 0", None),
         ("unknown + 1", None),
-        ('__import__("os")', None),
+        ('exec("os")', None),
     ],
 )
 def test_values_follow_stan_or_are_left_to_it(text, expected):
-    found = evaluate(tokens(text), VALUES)
+    found = evaluate(size_of(text), VALUES)
     assert (found, type(found)) == (expected, type(expected))
 
 
@@ -48,4 +48,4 @@ def test_values_follow_stan_or_are_left_to_it(text, expected):
     ],
 )
 def test_solving_for_a_size(size, expected):
-    assert solve(tokens(size), 14, VALUES) == expected
+    assert solve(size_of(size), 14, VALUES) == expected

@@ -36,7 +36,7 @@ def test_includes_at_any_depth_are_inlined_hashed_and_located(tmp_path):
     model = bk.Model(folder / "m.stan")
     assert model.data == {"N": "int", "y": "real"}
     assert bk.Model(code=model.code).hash == model.hash
-    source = model.program.source
+    source = model.program.written
     assert source.places[source.tokens.index("y")] == (str(folder / "sub/two.stan"), 2)
     (folder / "sub/two.stan").write_text("int y;")
     assert bk.Model(folder / "m.stan").hash != model.hash

@@ -4,7 +4,6 @@ from scipy import stats
 from support import ERRORS, radon_tables
 
 import bayeskit as bk
-from bayeskit.language.scoring import scoring
 
 TIMES = np.random.default_rng(1).exponential(3, 40)
 
@@ -44,44 +43,6 @@ def test_compare_refuses_other_observations(other, message):
     a, b = (bk.fit("exponential", {"y": y}, seed=1) for y in (TIMES, other))
     with pytest.raises(bk.DataError, match=message):
         bk.compare({"a": a, "b": b})
-
-
-@pytest.mark.parametrize(
-    "lines",
-    [
-        "generated quantities { for (i in 1:N) log_lik[i] = normal_lpdf(y[g[i]] | x[i] * b, 1); }",
-        "model { for (i in 1:N) y[i] ~ normal(x[i], 1); b ~ std_normal(); }",
-        "model { target += normal_lpdf(y | x, 1); }",
-    ],
-)
-def test_the_scored_data_are_read_from_a_program_with_no_replicates(lines):
-    model = bk.Model(code=f"data {{ int N; array[N] int g; vector[N] x, y; }} {lines}")
-    assert scoring(model.program).outcomes == ["y"]
-
-
-@pytest.mark.parametrize(
-    ("density", "transform"),
-    [
-        ("normal_lpdf(log(y[i]) | m, exp(s))", {"log"}),
-        ("normal_lpdf(log(y[i]) | m, 1) - log(y[i])", set()),
-        ("lognormal_lpdf(y[abs(i)] | m, 1)", set()),
-        ("normal_lpdf(y[i] / 100 | m, 1)", {"/ 100"}),
-        ("normal_lpdf(y[i] - mean(y) | m, 1)", set()),
-        ("normal_lpdf(log_y[i] | m, 1)", {"log"}),
-        ("normal_lpdf(log_y[i] | m, 1) - log_y[i]", set()),
-        ("normal_lpdf(z[i] | m, 1)", {"log", "/", "sd"}),
-        ("normal_lpdf(log_y[i] | m, 1); log_lik -= log_y", set()),
-        ("normal_lpdf(root | m, 1)", {"sqrt"}),
-        ("normal_lpdf(tail(y, 1)[i] - a - b * x[i] | 0, 1)", set()),
-        ("poisson_lpmf(abs(y[i]) | m)", set()),
-    ],
-)
-def test_a_change_of_scale_with_no_jacobian_is_seen(density, transform):
-    code = f"""data {{ vector[2] y; }}
-        transformed data {{ vector[2] log_y = log(y), z; for (i in 1:2) z[i] = log_y[i] / sd(log_y); }}
-        generated quantities {{ real root = sqrt(y[i]); log_lik[i] = {density}; }}"""
-    found = scoring(bk.Model(code=code).program)
-    assert (found.outcomes, found.transform) == (["y"], transform)
 
 
 def test_other_censoring_is_refused_and_other_predictors_are_not():

@@ -83,7 +83,7 @@ def test_tuples_and_complex_parameters_reach_generated_quantities(types):
         ),
         ({"county": ["COOK"]}, "x_new is missing"),
         ({"counti": ["COOK"], "xx": [1]}, "hold nothing that radon takes"),
-        ({"u": np.arange(6)}, "would change the transformed data"),
+        ({"u": np.arange(6)}, "would change what the parameters were fitted against"),
     ],
 )
 def test_refusals(radon, new, message):
