@@ -1,9 +1,10 @@
-"""Data and initial values in R's dump format, for the tuples that CmdStan misreads from JSON.
+"""Data and initial values in R's dump format, for arrays of tuples.
 
 A compiled program reads an array of tuples with the first index changing fastest, but CmdStan
 gives it those of a JSON file with the last changing fastest. And after a complex member in an
-array of tuples it skips as many numbers as it has read, and so runs off the end. In a dump each
-member is one flat list, which can be laid out just as the program reads it.
+array of tuples it skips as many numbers as it has read, and so runs off the end. From JSON it
+also refuses an array of one tuple. In a dump each member is one flat list, which can be laid out
+just as the program reads it.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -11,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from bayeskit.data.inits import has_complex_in_array_of_tuples
 from bayeskit.errors import ModelError, listing
 from bayeskit.language.declarations import Declaration
 from bayeskit.language.keywords import for_stan
@@ -33,15 +35,23 @@ def check_version(program: Program, version: str) -> None:
 
 
 def needs_dump(names: Iterable[str], variables: Mapping[str, Declaration]) -> bool:
-    return any(_is_misread(variables[name]) for name in names if name in variables)
+    return any(_has_array_of_tuples(variables[name]) for name in names if name in variables)
 
 
-def _is_misread(variable: Declaration, *, in_array: bool = False) -> bool:
+def _has_array_of_tuples(variable: Declaration) -> bool:
     if variable.base != "tuple":
-        return in_array and variable.base == "complex"
-    in_array = in_array or bool(variable.sizes)
-    members = (_is_misread(member, in_array=in_array) for member in variable.members)
-    return len(variable.sizes) > 1 or any(members)
+        return False
+    return bool(variable.sizes) or any(map(_has_array_of_tuples, variable.members))
+
+
+def _is_misread(variable: Declaration) -> bool:
+    return _has_grid_of_tuples(variable) or has_complex_in_array_of_tuples(variable)
+
+
+def _has_grid_of_tuples(variable: Declaration) -> bool:
+    if variable.base != "tuple":
+        return False
+    return len(variable.sizes) > 1 or any(map(_has_grid_of_tuples, variable.members))
 
 
 def to_dump(

@@ -7,6 +7,7 @@ from typing import Any
 from bayeskit.data.check import StanData, check_value
 from bayeskit.data.label_values import in_label_order
 from bayeskit.errors import DataError, OptionError, listing, suggestion
+from bayeskit.language.declarations import Declaration
 from bayeskit.language.program import Program
 from bayeskit.settings import Inits
 
@@ -69,4 +70,18 @@ def _check_chain(
             checked[name] = check_value(value, variable, data.values, set())
         except DataError as error:
             raise DataError(f"In the inits of chain {chain}: {error}") from None
+    # CmdStan reads past the end of the random values that it fills in for such a variable.
+    for name, variable in program.parameters.items():
+        if given and name not in given and has_complex_in_array_of_tuples(variable):
+            raise DataError(
+                f"The inits of chain {chain} leave out {name}. Give it too, or give no inits: "
+                "CmdStan cannot fill in an array of tuples that has complex members."
+            )
     return checked
+
+
+def has_complex_in_array_of_tuples(variable: Declaration, *, in_array: bool = False) -> bool:
+    if variable.base != "tuple":
+        return in_array and variable.base == "complex"
+    in_array = in_array or bool(variable.sizes)
+    return any(has_complex_in_array_of_tuples(own, in_array=in_array) for own in variable.members)

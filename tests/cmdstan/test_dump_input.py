@@ -18,6 +18,7 @@ DATA = {
         for corners, block in zip(CORNERS, BLOCKS, strict=True)
     ],
     "none": [],
+    "one": [(1, 2)],
     "turns": [1 + 2j, 3 + 4j],
     "x": [[1, -np.inf], [3, 4]],
     "x__0": [[5, 6], [7, 8]],
@@ -80,3 +81,8 @@ def test_a_cmdstan_that_may_read_tuples_otherwise_is_refused(fit, monkeypatch):
     monkeypatch.setattr(Toolchain, "version", "2.99.0")
     with pytest.raises(bk.ModelError, match="grid, deep, p, q, and bayeskit cannot tell"):
         bk.fit(fit.model, DATA)
+
+
+def test_inits_that_cmdstan_cannot_complete_are_refused():
+    with pytest.raises(bk.DataError, match="leave out q"):
+        bk.fit(PROGRAMS / "tuples.stan", DATA, inits={"p": INITS["p"]})

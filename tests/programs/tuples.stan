@@ -4,6 +4,7 @@ data {
   array[2, 3] tuple(real, array[2] int) grid;
   array[2] tuple(array[2, 2] tuple(complex, vector[0]), complex_matrix[2, 3]) deep;
   array[0] tuple(real, vector[2]) none;
+  array[1] tuple(real, real) one;
   complex_vector[2] turns;
   matrix[2, 2] x, x__0;
   vector[0] empty;
