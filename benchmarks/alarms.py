@@ -16,10 +16,10 @@ CASES = {
     "healthy, 3 x 3 generated": (3, 1, 0, _GENERATED),
     "healthy, 3 x 3,000 generated": (3000, 1, 0, _GENERATED),
     "healthy, 2,000 parameters": (3, 2000, 0, None),
-    "one slow generated quantity of 9,000": (3000, 1, 5, _GENERATED),
-    "one split generated quantity of 9,000": (3000, 1, 12, _GENERATED),
-    "one slow parameter of 2,000": (3, 2000, 5, None),
-    "one split parameter of 2,000": (3, 2000, 12, None),
+    "one slow generated quantity of 2,100": (700, 1, 5, _GENERATED),
+    "one split generated quantity of 2,100": (700, 1, 12, _GENERATED),
+    "one slow parameter of 1,000": (3, 1000, 5, None),
+    "one split parameter of 1,000": (3, 1000, 12, None),
 }
 
 

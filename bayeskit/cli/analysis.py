@@ -17,7 +17,7 @@ from bayeskit.errors import listing
 from bayeskit.posterior.summary import PROBS
 from bayeskit.readers.cells import as_typed
 
-_OF_READER = ("encoding", "decimal", "header", "sheet")
+_OF_READER = ("encoding", "decimal", "header", "sheet", "fill")
 _OF_DATA = ("labels", "allow_nan")
 _OF_TABLE = ("format", "style", "probs")
 

@@ -63,7 +63,9 @@ def _add_data(parser: ArgumentParser) -> None:
     add("--encoding", help="of the files; default utf-8")
     add("--decimal", choices=".,", metavar="MARK", help=". or , where a file leaves it open")
     add("--header", type=int, metavar="LINE", help="the line that holds the column names")
+    add("--no-header", dest="header", action="store_const", const=False, help="name them V1, V2")
     add("--sheet", help="the sheet of a workbook")
+    add("--fill", choices=["row", "column"], help="the order of arrays: row for BUGS")
 
 
 def _add_format(parser: ArgumentParser, *, styles: bool) -> None:

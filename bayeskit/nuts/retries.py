@@ -105,6 +105,6 @@ def explain(number: int, verdict: Diagnosis, changes: Mapping[str, Any]) -> str:
     now = (f"{k}={v}" if k != "pilot" else "the standard warm-up" for k, v in changes.items())
     return (
         f"Run {number} was discarded ({faults}; {verdict.divergences} divergences, ESS "
-        f"{verdict.min_ess:.0f}, R-hat {format_rhat(verdict.max_rhat)}) and redone with "
+        f"{verdict.min_ess:.0f}, R-hat {format_rhat(verdict.judged_rhat)}) and redone with "
         f"{', '.join(now)}."
     )

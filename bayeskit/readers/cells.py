@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 
 from bayeskit.errors import DataError
 
-_MISSING = ("", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "NULL", "null", "None")
+_NO_LABEL = ("", "#N/A", "<NA>")  # missing even among text
+_MISSING = (*_NO_LABEL, "NA", "na", "N/A", "n/a", "NaN", "nan", "NAN", "NULL", "null", "None")
 _GROUPING = {".": "[, \u00a0\u202f']", ",": "[. \u00a0\u202f']"}
 _NUMBER = {
     mark: f"[-+\u2212]?((([0-9]+|[1-9][0-9]?[0-9]?({group}[0-9]{{3}})+)([{mark}][0-9]*)?"
@@ -79,7 +80,7 @@ def typed_table(columns: dict[str, Any], marks: dict[str, str], index: Any) -> p
 
 
 def as_typed(table: pd.DataFrame, column: str) -> "pd.Series[Any]":
-    """Return a column as its file spelt it (007, 1.10, NA), for use as labels.
+    """Return a column as its file spelt it (007, 1.10), for use as labels.
 
     A column that is text already, or did not come from `read_data`, is returned as it is.
     """
@@ -90,6 +91,7 @@ def as_typed(table: pd.DataFrame, column: str) -> "pd.Series[Any]":
     if values.dtype.kind not in "ifb" or (values.dtype.kind == "b") != (read.dtype.kind == "b"):
         return values
     typed: pd.Series[Any] = _text(source.cells[column]).set_axis(read.index).rename(column)
+    typed = typed.mask(read.isna() & (typed != "None"))  # as among doses, None is a real label
     if table.reindex(columns=source.table.columns).equals(source.table.reindex(table.index)):
         return typed.reindex(table.index)
     # The rows were edited or renumbered, so only the value says which spelling is meant.
@@ -119,7 +121,7 @@ def _all(cells: Any, pattern: str) -> bool:
 
 
 def _text(cells: Any) -> Any:
-    return pc.if_else(pc.equal(cells, ""), None, cells).to_pandas()
+    return pc.if_else(pc.is_in(cells, pa.array(_NO_LABEL)), None, cells).to_pandas()
 
 
 def _typed(cells: Any, mark: str | None) -> Any:

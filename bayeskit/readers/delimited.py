@@ -1,11 +1,9 @@
-"""Find the table in delimited text or a sheet: its separator, its header and its rows."""
+"""Read a table of delimited text."""
 
-import csv
 import io
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import islice, zip_longest
+from collections.abc import Iterable
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -16,134 +14,117 @@ import pyarrow.csv
 
 from bayeskit.errors import DataError
 from bayeskit.readers.cells import decimal_marks, is_value, typed_table
+from bayeskit.readers.layout import (
+    HEAD,
+    Row,
+    find_header,
+    find_separator,
+    first_rows,
+    has_row_names,
+    split_rows,
+)
 
-Row = tuple[int, list[str]]  # a line number and its cells
-_HEAD = 200  # the rows that show the layout
+_BUGS_COLUMN = re.compile(r"([\w.]+)\[\s*(?:,\s*(\d+)\s*)?\]")  # x[] or Y[,1]
 
 
-def read_delimited(
-    text: str, header: int | None, decimal: str | None, *, spaces: bool
-) -> pd.DataFrame:
-    """Read a text table. `spaces` lets runs of spaces separate its columns."""
-    top = text.split("\n", (header or 0) + 5 * _HEAD)
-    rest = top.pop() if len(top) > (header or 0) + 5 * _HEAD else None
+def read_delimited(text: str, header: int | None, decimal: str | None, suffix: str) -> pd.DataFrame:
+    """Read a text table. Outside .csv and .tsv files, runs of spaces may separate its columns."""
+    text = _without_bugs_marks(text)
+    top = text.split("\n", (header or 0) + 5 * HEAD)
+    rest = top.pop() if len(top) > (header or 0) + 5 * HEAD else None
     first = header or 1
-    candidates = "\t;,|" + " " * spaces
+    candidates = "\t;,|" if suffix in (".csv", ".tsv") else "\t;,| "
     if declared := re.fullmatch(r'"?sep=(.)"?[,;\s]*', top[0], re.IGNORECASE):
         candidates, first = declared[1], header or 2
     sample = [line + "\n" for line in top[first - 1 :]]
-    separator = _separator(sample, first, candidates, header_is_first=header is not None)
-    head = _head(_rows(sample, first, separator))
-    start = _header(head, header)
-    line, names = head[start]
-    if start + 1 < len(head):
-        below, cells = head[start + 1]
-        # R's write.table quotes names, and has none for the column of row names.
-        quoted = all(x.startswith('"') for x in (top[line - 1], top[below - 1]))
-        if quoted and len(cells) == len(names) + 1 and cells[-1]:
+    separator = find_separator(sample, first, candidates, header_is_first=bool(header))
+    if _is_column_with_row_names(sample, decimal):
+        separator = " "
+    head = first_rows(split_rows(sample, first, separator))
+    line, names = find_header(head, header, is_matrix_usual=suffix == ".dat")
+    below = [row for row in head if row[0] > line]
+    if below:
+        number, cells = below[0]
+        # R's write.table has no name for the column of row names.
+        quoted = all(x.startswith('"') for x in (top[line - 1], top[number - 1]))
+        is_longer = len(cells) == len(names) + 1 and cells[-1]
+        if (quoted and is_longer) or has_row_names(len(names), [c for _, c in below], separator):
             names = ["", *names]
     last = line + sum(name.count("\n") for name in names)
     body = "\n".join(top[last:] if rest is None else [*top[last:], rest]).rstrip("\n")
     if len(names) == 1:
-        body = re.sub('^""$', "NA", body, flags=re.MULTILINE)  # a missing value, not an empty row
-    columns, lines = _regular(body, last + 1, separator, len(names)) or _columns(
-        _rows(io.StringIO(body), last + 1, separator, strict=True), names
+        body = re.sub('^""$', "#N/A", body, flags=re.MULTILINE)  # a gap, not an empty row
+    columns, lines = _regular(body, last + 1, separator, len(names)) or to_columns(
+        split_rows(io.StringIO(body), last + 1, separator, strict=True), names
     )
-    named, lines, index = _tidy((line, names), columns, lines)
+    named, lines, index = tidy((line, names), columns, lines)
     marks = decimal_marks(named, lines, decimal, point_is_usual=separator != ";")
+    for name in named.keys() - marks.keys():
+        if _has_na(named[name]):
+            place = _Place(body, lines - last - 1, names.index(name), separator)
+            na_is_usual = any(_has_na(named[own]) for own in marks)
+            named[name] = pc.if_else(_missing(place, named[name], na_is_usual), "", named[name])
     return typed_table(named, marks, index)
 
 
-def read_rows(rows: list[list[str]], header: int | None) -> pd.DataFrame:
-    """Read the cells of a sheet."""
-    head = _head(islice(enumerate(rows, 1), (header or 1) - 1, None))
-    margin = min((next(i for i, cell in enumerate(row) if cell) for _, row in head), default=0)
-    if any(cell.strip() for row in rows[(header or 1) - 1 :] for cell in row[:margin]):
-        margin = 0
-    line, names = head[_header([(line, row[margin:]) for line, row in head], header)]
-    named, lines, index = _tidy((line, names), *_columns(enumerate(rows[line:], line + 1), names))
-    # Stored numbers have no commas, so a cell with one is text.
-    plain = {n: c for n, c in named.items() if not pc.any(pc.match_substring(c, ",")).as_py()}
-    marks = decimal_marks(plain, lines, ".", point_is_usual=True)
-    return typed_table(named, marks, index)
+def _without_bugs_marks(text: str) -> str:
+    """BUGS's tables have headers like x[] and Y[,1], and a last line END."""
+    if not _BUGS_COLUMN.match(text[:1000].lstrip()):
+        return text
+    header, _, body = text.lstrip().partition("\n")
+    margin = text[: len(text) - len(text.lstrip())]
+    header = _BUGS_COLUMN.sub(r"\1\2", header)
+    return f"{margin}{header}\n{body.rstrip().removesuffix('END')}".replace("\t", " ")
 
 
-def _rows(text: Iterable[str], line: int, separator: str, *, strict: bool = False) -> Iterator[Row]:
-    reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=strict)
-    done = 0
-    try:
-        for cells in reader:
-            yield line + done, cells
-            done = reader.line_num
-    except csv.Error as error:
-        raise DataError(f"line {line + done} has a stray or unclosed quote ({error}).") from None
-
-
-def _head(rows: Iterable[Row]) -> list[Row]:
-    stripped = ((line, [cell.strip() for cell in cells]) for line, cells in rows)
-    return list(islice((row for row in stripped if any(row[1])), _HEAD))
-
-
-def _separator(sample: list[str], first: int, candidates: str, *, header_is_first: bool) -> str:
-    """Choose the separator that splits most lines alike (csv.Sniffer trips on titles and 1,5)."""
-    lines = [line for line in sample if line.strip()][:_HEAD]
-    # Each line is split alone: under a wrong separator, a quote could run on for ever.
-    widths = {
-        candidate: [len(next(_rows([line.strip(" \n")], first, candidate))[1]) for line in lines]
-        for candidate in candidates
-    }
-    alike = {c: max(Counter(w for w in widths[c] if w > 1).values(), default=0) for c in widths}
-    best = max(alike, key=alike.__getitem__)
-    name = _above_values([line.strip() for line in lines])
-    one_column = (
-        not alike[best]
-        or (widths[best][0] == 1 and (header_is_first or alike[best] == 1))
-        or (name >= 0 and widths[best][name] == 1)
-    )
-    return "\t" if one_column else best
-
-
-def _above_values(lines: list[str]) -> int:
-    """Find the line that parts words above from single values below, or return -1."""
-    values = [is_value(line) for line in lines]
-    words = values.count(False)
-    return words - 1 if any(values) and all(values[words:]) else -1
-
-
-def _header(head: list[Row], given: int | None) -> int:
-    """Find the header among the first rows, passing over titles and notes."""
-    if given is not None and (not head or head[0][0] != given):
-        raise DataError(f"header is {given}, but that line is empty.")
-    if not head:
-        raise DataError("the file is empty.")
-    if given is not None:
-        return 0
-    filled = [sum(map(bool, cells)) for _, cells in head]
-    start = _above_values([cells[0] for _, cells in head])
-    if max(filled) > 1 or start < 1 or head[start - 1][0] == head[start][0] - 1:
-        start = 0  # in one column, only an empty line tells a title from a name
-    while start + 1 < len(head):
-        cells, width = head[start][1], max(filled[start + 1 : start + 20])
-        comment = cells[0].startswith("#") and (filled[start] != width or width == 1)
-        title = cells[0] and 2 * filled[start] <= width
-        following = head[start + 1][1]
-        names_one_column = len(following) <= 2 and following[-1] and is_value(following[-1])
-        if not (comment or title) or names_one_column:
-            break
-        start += 1
-    line, names = head[start]
-    below = zip_longest(*(cells for _, cells in head[start + 1 :]), fillvalue="")
-    names_values = any(
-        not is_value(name) and any(cells) and all(map(is_value, cells))
-        for name, cells in zip(names, below, strict=False)
-    )
-    touches_title = start > 0 and head[start - 1][0] == line - 1 and head[start - 1][1][0][0] != "#"
-    if not names_values and (touches_title or any(name and is_value(name) for name in names)):
+def _is_column_with_row_names(sample: list[str], decimal: str | None) -> bool:
+    """Whether lines like "1 151" under one name are row names and values, and not thousands."""
+    name, *rows = [line.rstrip("\n").split(" ") for line in sample if line.strip()][:HEAD] or [[]]
+    if len(name) != 1 or re.search("[\t;,|]", name[0]) or not has_row_names(1, rows, " "):
+        return False
+    row_names = [row[0].strip('"') for row in rows]
+    if len(rows) > 1 and row_names == [str(n) for n in range(1, len(rows) + 1)]:
+        return True
+    if not all(is_value(" ".join(row)) for row in rows):
+        return all(is_value(value) for _, value in rows)
+    if decimal is None:
         raise DataError(
-            f"line {line} ({', '.join(names)[:60]}) may be data, not column names. Add a header "
-            f"that names every column, or pass its line number, such as header={line}."
+            f"{' '.join(rows[0])!r} under {name[0]!r} may be one number, or a row's name and its "
+            "value. For the first, pass decimal='.' or decimal=','. For the second, give the "
+            "column of names a header."
         )
-    return start
+    return False
+
+
+class _Place:
+    """Where a column's cells stand in the text, which alone shows whether they were quoted."""
+
+    def __init__(self, body: str, lines: Any, column: int, separator: str) -> None:
+        self.body, self.lines = body, lines
+        self.starts = [0, *accumulate(len(line) + 1 for line in body.split("\n"))]
+        mark = re.escape(separator)
+        cell = rf' *+(?:"[^"]*+")*+[^{mark}\n]*+{mark}'
+        self.opening_quote = re.compile(rf'(?:{cell}){{{column}}} *"')
+
+    def is_quoted(self, row: np.intp) -> bool:
+        return bool(self.opening_quote.match(self.body, self.starts[self.lines[row]]))
+
+
+def _has_na(cells: Any) -> bool:
+    return bool(pc.any(pc.equal(cells, "NA")).as_py())
+
+
+def _missing(place: _Place, cells: Any, na_is_usual: bool) -> Any:
+    """Which NAs among text are missing values. The others are labels, such as Namibia's code.
+
+    R quotes all text but a missing value. Without quotes, only the other columns can tell.
+    """
+    is_na = pc.equal(cells, "NA").to_numpy(zero_copy_only=False)
+    is_label = ~is_na & pc.not_equal(cells, "").to_numpy(zero_copy_only=False)
+    missing = np.zeros(len(is_na), bool)
+    if na_is_usual or all(map(place.is_quoted, np.flatnonzero(is_label)[:HEAD])):
+        missing[is_na] = [not place.is_quoted(row) for row in np.flatnonzero(is_na)]
+    return missing
 
 
 def _regular(body: str, first: int, separator: str, width: int) -> tuple[list[Any], Any] | None:
@@ -166,7 +147,7 @@ def _regular(body: str, first: int, separator: str, width: int) -> tuple[list[An
     return table.columns, np.arange(first, first + len(table))
 
 
-def _columns(rows: Iterable[Row], names: list[str]) -> tuple[list[Any], Any]:
+def to_columns(rows: Iterable[Row], names: list[str]) -> tuple[list[Any], Any]:
     width = len(names)
     needed = max(i for i, name in enumerate(names, 1) if name)
     flat, lines = [], []
@@ -183,7 +164,7 @@ def _columns(rows: Iterable[Row], names: list[str]) -> tuple[list[Any], Any]:
     return [pa.array(flat[i::width], pa.string()) for i in range(width)], np.array(lines)
 
 
-def _tidy(header: Row, columns: list[Any], lines: Any) -> tuple[dict[str, Any], Any, Any]:
+def tidy(header: Row, columns: list[Any], lines: Any) -> tuple[dict[str, Any], Any, Any]:
     """Drop empty rows and columns. Return the named columns, their lines and any row names."""
     line, names = header
     columns = [pc.utf8_trim_whitespace(cells) for cells in columns]

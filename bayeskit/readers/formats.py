@@ -9,45 +9,61 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError
 
-from bayeskit.errors import DataError, OptionError, listing
-from bayeskit.readers.delimited import read_delimited, read_rows
-from bayeskit.readers.rdump import read_rdump
+from bayeskit.errors import DataError, OptionError
+from bayeskit.readers.delimited import read_delimited
+from bayeskit.readers.r_binary import read_r_binary
+from bayeskit.readers.r_text import is_r_text, read_r_text
+from bayeskit.readers.sizes import check_cells
+from bayeskit.readers.stata_spss import read_stata_or_spss
+from bayeskit.readers.workbooks import Chooser, read_workbook
 
-_DELIMITED = (".csv", ".tsv", ".txt")
+Contents = pd.DataFrame | dict[str, Any]
+
+_TABLE_OR_R = (".txt", ".dat")
+_R_TEXT = (".r", ".rdump", ".dump")
+_R_BINARY = (".rds", ".rdata", ".rda")
+_STATA_SPSS = (".dta", ".sav", ".zsav")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_SUFFIXES = (*_DELIMITED, *_WORKBOOKS, ".parquet", ".json", ".r", ".rdump")
+_SUFFIXES = (
+    *(".csv", ".tsv", *_TABLE_OR_R, *_WORKBOOKS, ".parquet", ".json"),
+    *(*_R_TEXT, *_R_BINARY, *_STATA_SPSS),
+)
 _NOT_FINITE = re.compile(r"[-+]?(?:inf(?:inity)?|nan)\b", re.IGNORECASE)
 
 
 def read_data(
     path: str | os.PathLike[str],
     *,
-    encoding: str = "utf-8",
+    encoding: str | None = None,
     decimal: str | None = None,
     header: int | None = None,
     sheet: str | None = None,
-) -> pd.DataFrame | dict[str, Any]:
-    """Read a table, a Stan JSON file or an R dump. The suffix gives the format.
+    fill: str | None = None,
+) -> Contents:
+    """Read a table, or values by name, from a data file. The suffix gives the format.
 
     Parameters
     ----------
     path
-        A CSV, TSV, .txt, Excel, OpenDocument, Parquet, JSON or R dump file.
+        A CSV, text, Excel, OpenDocument, Parquet, JSON, R, BUGS, Stata or SPSS file.
     encoding
-        The encoding of a text file.
+        The encoding of its text, if that is not UTF-8 and the file does not state it.
     decimal
-        The decimal mark of a text table, "." or ",", where its numbers leave that open.
+        The decimal mark of numbers written as text, "." or ",", where they leave that open.
     header
         The line or sheet row that holds the column names, from 1, where that is unclear.
+        False if there is none: the columns are then V1, V2 and so on.
     sheet
         The name of the sheet to read, where several hold data.
+    fill
+        "row" if the arrays in a text file are in BUGS's order, and "column" if in R's.
 
     Returns
     -------
     DataFrame or dict
-        A DataFrame for a table; values by name for JSON and R dumps.
+        A DataFrame for a table; values by name for JSON, and for R's and BUGS's lists and dumps.
 
     Raises
     ------
@@ -60,10 +76,23 @@ def read_data(
     >>> read_data("trial.csv").to_dict("list")
     {'site': ['NA', 'EU'], 'dose': [1.5, 2.0]}
     """
-    if decimal not in (None, ".", ","):
-        raise OptionError(f"decimal is {decimal!r}, but must be '.' or ','.")
-    if header is not None and (type(header) is not int or header < 1):
-        raise OptionError(f"header is {header!r}, but must be a line number, counted from 1.")
+    return read_file(
+        path, None, encoding=encoding, decimal=decimal, header=header, sheet=sheet, fill=fill
+    )
+
+
+def read_file(
+    path: str | os.PathLike[str],
+    choose: Chooser | None,
+    *,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    header: int | None = None,
+    sheet: str | None = None,
+    fill: str | None = None,
+) -> Contents:
+    """As `read_data`, where `choose` may pick among a workbook's sheets."""
+    _check_options(encoding, decimal, header, fill)
     file = Path(path).expanduser()
     suffix = file.suffix.lower()
     try:
@@ -76,63 +105,69 @@ def read_data(
         if suffix == ".parquet":
             return _read_parquet(file)
         if suffix in _WORKBOOKS:
-            return read_rows(_sheet_rows(file, sheet), header)
-        text = _read_text(file, encoding)
-        if suffix in _DELIMITED:
-            return read_delimited(text, header, decimal, spaces=suffix == ".txt")
-        return _read_json(text) if suffix == ".json" else read_rdump(text)
+            return read_workbook(file, sheet, header, decimal, choose)
+        if suffix in _R_BINARY and not _starts_as_r_text(file):
+            return read_r_binary(file, encoding)
+        if suffix in _STATA_SPSS:
+            return read_stata_or_spss(file, encoding)
+        text = _read_text(file, encoding or "utf-8")
+        if suffix == ".json":
+            return _read_json(text)
+        if suffix in (*_R_TEXT, *_R_BINARY) or (suffix in _TABLE_OR_R and is_r_text(text)):
+            return read_r_text(text, fill)
+        return read_delimited(text, header, decimal, suffix)
     except DataError as error:
-        raise DataError(f"{file}: {error}") from None
+        raise type(error)(f"{file}: {error}") from None
     except OSError as error:
         raise DataError(f"{file}: cannot be read: {error.strerror or error}.") from None
-    except (CalamineError, pa.ArrowException, RecursionError) as error:
+    except UnicodeError:
+        raise DataError(
+            f"{file}: this is not {encoding or 'utf-8'} text. Pass the file's encoding, such as "
+            "encoding='cp1252' or encoding='utf-16', or save it as UTF-8."
+        ) from None
+    except (CalamineError, pa.ArrowException, RecursionError, ValueError) as error:
         raise DataError(f"{file}: damaged, or not a {suffix} file ({error}).") from None
 
 
-def _read_text(file: Path, encoding: str) -> str:
-    wrong = (
-        f"this is not {encoding} text. Pass the file's encoding, "
-        "such as encoding='cp1252' or encoding='utf-16', or save it as UTF-8."
-    )
+def _check_options(
+    encoding: str | None, decimal: str | None, header: int | None, fill: str | None
+) -> None:
     try:
-        text = file.read_text(encoding=encoding).removeprefix("\ufeff")
+        "".encode(encoding or "utf-8")
     except LookupError:
         raise OptionError(f"encoding is {encoding!r}, which is not a text encoding.") from None
-    except UnicodeError:
-        raise DataError(wrong) from None
+    if decimal not in (None, ".", ","):
+        raise OptionError(f"decimal is {decimal!r}, but must be '.' or ','.")
+    if header is not None and header is not False and (type(header) is not int or header < 1):
+        raise OptionError(f"header is {header!r}, but must be a line number from 1, or False.")
+    if fill not in (None, "row", "column"):
+        raise OptionError(f"fill is {fill!r}, but must be 'row' or 'column'.")
+
+
+def _starts_as_r_text(file: Path) -> bool:
+    """Many dumps are named .Rdata."""
+    with file.open("rb") as stream:
+        return is_r_text(stream.read(1000).decode("utf-8-sig", errors="replace"))
+
+
+def _read_text(file: Path, encoding: str) -> str:
+    text = file.read_text(encoding=encoding).removeprefix("\ufeff")
     if "\0" in text or text.startswith("ï»¿"):  # wrong encodings that decode without an error
-        raise DataError(wrong)
+        raise UnicodeError
     if not text or text.isspace():
         raise DataError("the file is empty.")
     return text
 
 
 def _read_parquet(file: Path) -> pd.DataFrame:
+    from pyarrow.parquet import read_metadata
+
+    facts = read_metadata(file)
+    check_cells(facts.num_rows, facts.num_columns)
     table = pd.read_parquet(file).rename(columns=lambda name: str(name).strip())
     if table.columns.has_duplicates:
         raise DataError("two columns have the same name. Rename one.")
     return table
-
-
-def _sheet_rows(file: Path, sheet: str | None) -> list[list[str]]:
-    with CalamineWorkbook.from_path(file) as book:
-        if sheet is not None and sheet not in book.sheet_names:
-            raise DataError(f"no sheet is named {sheet!r}. It has {listing(book.sheet_names)}.")
-        names = book.sheet_names if sheet is None else [sheet]
-        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
-        used = [found for found in sheets if found.height]
-    if len(used) > 1:
-        names = [found.name for found in used]
-        raise DataError(f"sheets {listing(names)} all hold data. Pass sheet={names[0]!r}.")
-    rows = used[0].to_python(skip_empty_area=False, preserve_errors=True) if used else []
-    # A whole number is stored as a float; an error cell has its text, such as #N/A, in `value`.
-    return [
-        [
-            str(c).removesuffix(".0") if isinstance(c, float) else str(getattr(c, "value", c))
-            for c in row
-        ]
-        for row in rows
-    ]
 
 
 def _read_json(text: str) -> dict[str, Any]:

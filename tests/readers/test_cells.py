@@ -73,10 +73,10 @@ def test_ambiguous_numbers_are_refused(read, text):
 @pytest.mark.parametrize(
     ("change", "expected"),
     [
-        (lambda t: t, ["007", "1.10", "NA", "1.1"]),
-        (lambda t: pickle.loads(pickle.dumps(t)), ["007", "1.10", "NA", "1.1"]),
-        (lambda t: t.sort_values("y"), ["1.1", "NA", "1.10", "007"]),
-        (lambda t: t[t.y < 4].assign(z=0), ["1.10", "NA", "1.1"]),
+        (lambda t: t, ["007", "1.10", "missing", "1.1"]),
+        (lambda t: pickle.loads(pickle.dumps(t)), ["007", "1.10", "missing", "1.1"]),
+        (lambda t: t.sort_values("y"), ["1.1", "missing", "1.10", "007"]),
+        (lambda t: t[t.y < 4].assign(z=0), ["1.10", "missing", "1.1"]),
         (lambda t: t.assign(id=[8, 7, 7, np.nan]), ["8", "007", "007", "missing"]),
         (lambda t: t.assign(id=list("abcd")), list("abcd")),
     ],

@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -36,7 +37,7 @@ def read(tmp_path):
         "Trial report,,\n,,\n" + CLEAN,
         "# exported, today\n# by hand\n\n" + CLEAN,
         "site,k,y\nÖlfus,1,1.5,\nNA,20,-0.25,\n",
-        'site, k, y\n "Ölfus", "1", 1.5\nNA, 20, "-0.25"\n',
+        'site, k, y\n "Ölfus", "1", 1.5\n"NA", 20, "-0.25"\n',
         '"","site","k","y"\n"1","Ölfus",1,1.5\n"2","NA",20,-0.25\n',
         '"site" "k" "y"\n"1" "Ölfus" 1 1.5\n"2" "NA" 20 -0.25\n',
         ",site,k,y\n0,Ölfus,1,1.5\n1,NA,20,-0.25\n",
@@ -59,6 +60,15 @@ def test_layouts_give_the_clean_table(read, text):
         ("city\nNew York\nLos Angeles\n", {}, {"city": ["New York", "Los Angeles"]}),
         ("g,y\na;b,1\nc;d,2\n", {}, {"g": ["a;b", "c;d"], "y": [1, 2]}),
         ('"g\nh",y\n"a\nb",1\n#c,2\n', {}, {"g\nh": ["a\nb", "#c"], "y": [1, 2]}),
+        ("y\n1 151\n2 203\n3 412\n", {}, {"y": [151, 203, 412]}),
+        ("y\n1 1.5\n2 NA\n3 2\n", {}, {"y": pytest.approx([1.5, np.nan, 2], nan_ok=True)}),
+        ("y\n4 1.5\n9 2\n", {}, {"y": [1.5, 2]}),
+        ("y\n1 151\n1 203\n", {}, {"y": [1151, 1203]}),
+        ("y\n2 151\n5 203\n", {"decimal": ","}, {"y": [2151, 5203]}),
+        ("g\ty\n1\ta\t3\n2\tb\t4\n", {}, {"g": ["a", "b"], "y": [3, 4]}),
+        ("3,1\n2,4\n5,0\n", {}, {"V1": [3, 2, 5], "V2": [1, 4, 0]}),
+        ("# note\n2.5\n1.5\n3\n", {}, {"V1": [2.5, 1.5, 3]}),
+        ("a,1\nb,2\n", {"header": False}, {"V1": ["a", "b"], "V2": [1, 2]}),
         ("rat,8,15\n1,151,199\n", {}, {"rat": [1], "8": [151], "15": [199]}),
         ("rat,8\nA,151\n", {"header": 1}, {"rat": ["A"], "8": [151]}),
         ("by,me\n\nx,y\n1,2\n", {"header": 3}, {"x": [1], "y": [2]}),
@@ -67,6 +77,36 @@ def test_layouts_give_the_clean_table(read, text):
 )
 def test_look_alikes_are_told_apart(read, text, options, expected):
     assert read(text, **options).to_dict("list") == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('"","g","y"\n"1","a",1\n"2",NA,2\n"3","NA",3\n', ["a", None, "NA"]),
+        ('"y","h","g"\n1,"x,""\ny","a"\n2,"z",NA\n3,"NA","NA"\n', ["a", None, "NA"]),
+        ('"y" "g"\n"1" 1 "a b"\n"2" 2 NA\n', ["a b", None]),
+        ('"g"\n"a"\nNA\n', ["a", None]),
+        ("g,y\na,NA\nNA,2\n", ["a", None]),
+        ("g,y\nEU,1\nNA,2\n", ["EU", "NA"]),
+        ("g,y\na,1\n#N/A,2\n,3\n", ["a", None, None]),
+    ],
+)
+def test_a_missing_label_is_told_from_the_label_na(read, text, expected):
+    labels = read(text, "t.txt")["g"]
+    assert [None if pd.isna(label) else label for label in labels] == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1 2 3\n4 5 6\n",
+        "  1   2  3\n  4   5  6 \n\n",
+        "V1 V2 V3\n1 1 2 3\n2 4 5 6\n",
+        "V[,1]\tV[,2] V3[]\n1 2\t3\n4 5 6\nEND\n",
+    ],
+)
+def test_dat_files(read, text):
+    assert read(text, "t.dat").to_dict("list") == {"V1": [1, 4], "V2": [2, 5], "V3": [3, 6]}
 
 
 def test_row_names_become_the_index(read):
@@ -92,6 +132,10 @@ def test_long_file_keeps_every_row(read, gap):
         ("x,y\n" + "1,2\n" * 2000 + "3\n", "line 2002 has 1"),
         ("1,2\n3,4\n", r"line 1 \(1, 2\) may be data.*header=1"),
         ("1.5\n2.5\n", "line 1 .* may be data"),
+        ("8,15,22\n151,199,246\n145,199,249\n", "may be data.*header=False"),
+        ("0,1\n0.3,1.2\n-0.5,0.4\n", "may be data"),
+        ("1,2,3\n2,1,5\n1,4,2\n", "may be data"),
+        ("y\n2 151\n5 203\n", "'2 151' under 'y' may be one number, or a row's name"),
         ("A,1.5,late\nB,2.5,\n", "line 1 .* may be data"),
         ("g,\na,b\nc,d\n", "line 2 .* may be data"),
         ("x,y, x\n1,2,3\n", "two columns named 'x'"),

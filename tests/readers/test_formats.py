@@ -21,10 +21,27 @@ def workbook(path, *, at=(0, 0), **sheets):
 def test_excel(tmp_path, at):
     rows = [["Trial"], [], [" id ", "y", "ok", "g"], ["007", 1.234, True, "1,234"], []]
     rows += [[12, None, False, "2"]]
-    table = read_data(workbook(tmp_path / "t.XLSX", at=at, empty=[], data=rows))
-    expected = {"id": [7, 12], "y": [1.234, np.nan], "ok": [True, False], "g": ["1,234", "2"]}
+    table = read_data(workbook(tmp_path / "t.XLSX", at=at, empty=[], data=rows), decimal=".")
+    expected = {"id": [7, 12], "y": [1.234, np.nan], "ok": [True, False], "g": [1234, 2]}
     pd.testing.assert_frame_equal(table, pd.DataFrame(expected))
     assert as_typed(table, "id").tolist() == ["007", "12"]
+
+
+@pytest.mark.parametrize("texts", [["1,200.25", " 3 "], ["1.200,25", "3"], ["1 200,25", "3,0"]])
+def test_numbers_stored_as_text(tmp_path, texts):
+    path = workbook(tmp_path / "t.xlsx", data=[["y"], [texts[0]], [1.234], [texts[1]]])
+    assert read_data(path)["y"].tolist() == [1200.25, 1.234, 3]
+
+
+def test_ambiguous_text_in_a_workbook_is_refused(tmp_path):
+    with pytest.raises(DataError, match=r"1,234 under 'y'.*decimal="):
+        read_data(workbook(tmp_path / "t.xlsx", data=[["y"], ["1,234"], [2.5]]))
+
+
+def test_a_sheet_of_notes_is_passed_over(tmp_path):
+    notes = [["About"], ["y", "weight in grams"], ["Made in", 2020], ["By", "us"]]
+    path = workbook(tmp_path / "t.xlsx", **{"Read me": notes, "data": [["y"], [1]]})
+    assert read_data(path).to_dict("list") == {"y": [1]}
 
 
 def test_excel_error_cells_keep_their_rows(tmp_path):
@@ -60,7 +77,7 @@ def test_stan_json(tmp_path):
     assert repr(read_data(tmp_path / "t.json")) == repr(expected)
 
 
-@pytest.mark.parametrize("name", ["t.R", "t.data.R", "t.r", "t.rdump"])
+@pytest.mark.parametrize("name", ["t.R", "t.data.R", "t.r", "t.rdump", "t.dat", "t.txt", "t.Rdata"])
 def test_r_dump_suffixes(tmp_path, name):
     (tmp_path / name).write_text("N <- 3")
     assert read_data(tmp_path / name) == {"N": 3}
@@ -81,7 +98,11 @@ def test_encoding(tmp_path, encoding):
         ("t.csv", b"", "is empty"),
         ("t.json", b" \n", "is empty"),
         ("t.csv", "y\n1\n".encode("utf-16-le"), "not utf-8 text"),
-        ("t.sav", b"y", r"unknown format.*\.csv"),
+        ("t.doc", b"y", r"unknown format.*\.csv"),
+        ("t.sav", b"y", r"damaged, or not a \.sav file"),
+        ("t.dta", b"y" * 999, r"damaged, or not a \.dta file"),
+        ("t.rds", b"y\n1\n", r"damaged, not a \.rds file"),
+        ("t.rda", b"\x1f\x8b\x08", "damaged"),
         ("t.xlsx", b"y\n1\n", r"damaged, or not a \.xlsx file"),
         ("t.xls", b"y\n1\n", r"damaged, or not a \.xls file"),
         ("t.parquet", b"y\n1\n", r"damaged, or not a \.parquet file"),
@@ -102,7 +123,9 @@ def test_not_a_file(tmp_path, name, message):
         read_data(tmp_path / name)
 
 
-@pytest.mark.parametrize(("option", "value"), [("decimal", ";"), ("header", 0), ("encoding", "x")])
+@pytest.mark.parametrize(
+    ("option", "value"), [("decimal", ";"), ("header", 0), ("encoding", "x"), ("fill", "x")]
+)
 def test_bad_options(tmp_path, option, value):
     (tmp_path / "t.csv").write_text("y\n1\n")
     with pytest.raises(OptionError, match=f"{option} is {value!r}"):
