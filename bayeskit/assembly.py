@@ -17,6 +17,7 @@ from bayeskit.cmdstan.outputs import Output, check_memory
 from bayeskit.cmdstan.session import Session
 from bayeskit.data.check import StanData
 from bayeskit.errors import UnknownNameError, listing, suggestion
+from bayeskit.language.improper import refuse_unused_parameters
 from bayeskit.language.program import CHECKS_SWITCH, Program
 from bayeskit.posterior.draws import Draws
 from bayeskit.posterior.result import Record, Result
@@ -26,7 +27,8 @@ _SAMPLER_TYPES = {"divergent__": bool, "treedepth__": int, "n_leapfrog__": int}
 
 
 def data_to_run(program: Program, data: StanData, settings: Settings) -> StanData:
-    """Switch on the checks that are to be kept; refuse, before compiling, what cannot be kept."""
+    """Switch on the checks that are to be kept; refuse, before compiling, what cannot be run."""
+    refuse_unused_parameters(program, data.values)
     outputs = program.outputs
     if {*(settings.parameters or ())} & {*program.for_checks} & {*program.generated}:
         data = with_checks_on(program, data)

@@ -1,5 +1,7 @@
 """Everything bayeskit raises or warns on purpose."""
 
+import sys
+import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -36,6 +38,14 @@ class UnknownNameError(OptionError, KeyError):
 
 class SamplingWarning(UserWarning):
     """The draws failed a diagnostic check and should not be trusted as they are."""
+
+
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """Warn, and point at the user's own line that led here."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("bayeskit."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
 
 
 def suggestion(name: object, known: Iterable[object], likeness: float = 0.6) -> str:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from bayeskit.display import layouts, printing
 from bayeskit.model import Model
+from bayeskit.option_names import naming_options
 from bayeskit.posterior import summary
 from bayeskit.posterior.deviance import Dic
 from bayeskit.posterior.diagnostics import Diagnosis, diagnose
@@ -83,11 +84,13 @@ class Fit:
         wanted = [variable] if variable in self._result.program.for_checks else []
         return quantities.with_empty(quantities.with_variables(self._result, wanted), variable)
 
+    @naming_options
     def to_array(self, parameters: Names = None) -> NDArray[np.float64]:
         """The draws as iterations x chains x parameters, in the order of `summary()`."""
         result, names = self._chosen(parameters)
         return result.draws.select(names).values.swapaxes(0, 1).astype(float)
 
+    @naming_options
     def to_frame(self, parameters: Names = None) -> pd.DataFrame:
         """The draws with a column for each row of `summary()`, indexed by chain and draw from 1."""
         result, names = self._chosen(parameters)
@@ -109,6 +112,7 @@ class Fit:
 
     # Tables
 
+    @naming_options
     def summary(
         self, parameters: Names = None, probs: Sequence[float] = PROBS, *, by_chain: bool = False
     ) -> pd.DataFrame:
@@ -120,6 +124,7 @@ class Fit:
         """
         return printing.summary_table(*self._chosen(parameters), probs, by_chain)
 
+    @naming_options
     def estimates(
         self, parameters: Names = None, *, prob: float = 0.95, interval: Interval = "eti"
     ) -> pd.DataFrame:
@@ -145,6 +150,7 @@ class Fit:
     def _diagnosis(self) -> Diagnosis:
         return diagnose(self._result)
 
+    @naming_options
     def format(
         self,
         style: Literal["stan", "jags", "coda"] = "stan",
@@ -169,26 +175,32 @@ class Fit:
 
     # Figures
 
+    @naming_options
     def plot_trace(self, parameters: Names = None) -> "Figure":
         """The chains' draws in order, overlaid."""
         return _plot("plot_trace", self._result, parameters)
 
+    @naming_options
     def plot_density(self, parameters: Names = None) -> "Figure":
         """A kernel density, or for whole numbers each value's probability."""
         return _plot("plot_density", self._result, parameters)
 
+    @naming_options
     def plot_trace_density(self, parameters: Names = None) -> "Figure":
         """Trace beside density, as coda draws them."""
         return _plot("plot_trace_density", self._result, parameters)
 
+    @naming_options
     def plot_histogram(self, parameters: Names = None, *, bins: int = 80) -> "Figure":
         """A histogram on the density scale, as a step outline."""
         return _plot("plot_histogram", self._result, parameters, bins)
 
+    @naming_options
     def plot_intervals(self, parameters: Names = None) -> "Figure":
         """A row for each scalar: its central 95% and 80% intervals, and its mean."""
         return _plot("plot_intervals", self._result, parameters)
 
+    @naming_options
     def plot_prior_posterior(self, parameters: Names = None) -> "Figure":
         """Prior, rescaled likelihood and posterior on one axis. Needs `prior_only`."""
         return checks.plot_update(self._result, parameters, lambda: self.prior()._result)
@@ -199,6 +211,7 @@ class Fit:
 
     # The rest of the workflow
 
+    @naming_options
     def predict(self, new_data: Any, *, seed: int | None = None) -> Prediction:
         """Run the generated quantities on new data for each stored draw, with no refit.
 
@@ -215,6 +228,7 @@ class Fit:
     def _prior(self) -> "Fit":
         return Fit(checks.prior_of(self._result, Progress(None)))
 
+    @naming_options
     def sensitivity(self, parameters: Names = None) -> pd.DataFrame:
         """How far each parameter moves as prior and likelihood are power-scaled; 0.05 is notable.
 

@@ -3,9 +3,7 @@
 import glob
 import os
 import time
-import warnings
 from collections.abc import Collection, Mapping, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,11 +13,12 @@ from bayeskit.assembly import split
 from bayeskit.cmdstan.finished_runs import read_run
 from bayeskit.data.check import StanData
 from bayeskit.data.inits import check_inits
-from bayeskit.errors import DataError, OptionError, SamplingWarning
+from bayeskit.errors import DataError, OptionError, SamplingWarning, warn
 from bayeskit.fitted import Fit
 from bayeskit.language.program import stored_program
 from bayeskit.model import ModelLike, as_model
 from bayeskit.nuts.requests import Request
+from bayeskit.option_names import naming_options
 from bayeskit.posterior.result import FIXED, NUTS, Record, Result
 from bayeskit.progress import Progress
 from bayeskit.settings import Inits, Settings, seed_or_random
@@ -28,6 +27,7 @@ from bayeskit.workflow import approximations, checks, comparison
 PathLike = str | os.PathLike[str]
 
 
+@naming_options
 def fit(
     model: ModelLike,
     data: Any = None,
@@ -117,7 +117,6 @@ def fit(
     checked = model._map(data)
     starts = check_inits(inits, settings.chains, model.program, checked)
     request, report = Request(model.program, checked, settings, starts), Progress(progress)
-    warn = partial(warnings.warn, stacklevel=3)
     if file and (saved := request.saved_in(Path(file).expanduser(), warn, any_seed=seed is None)):
         report.say(f"Reusing the fit in {file}")
         return _warned(Fit(saved))
@@ -126,16 +125,17 @@ def fit(
         try:
             fitted.save(file)
         except DataError as error:  # raising would lose the draws too
-            warnings.warn(f"{error} The fit is not saved: call save().", stacklevel=2)
+            warn(f"{error} The fit is not saved: call save().")
     return _warned(fitted)
 
 
 def _warned(fitted: Fit) -> Fit:
     if not (verdict := fitted.diagnose()).ok:
-        warnings.warn(repr(verdict), SamplingWarning, stacklevel=3)
+        warn(repr(verdict), SamplingWarning)
     return fitted
 
 
+@naming_options
 def sample_prior(
     model: ModelLike,
     data: Any = None,
@@ -156,6 +156,7 @@ def sample_prior(
     return _warned(Fit(result))
 
 
+@naming_options
 def approximate(
     model: ModelLike,
     data: Any = None,
@@ -178,10 +179,11 @@ def approximate(
     report = Progress(progress)
     result = approximations.run_method(model.program, checked, settings, start, report, method)
     for doubt in result.record.notes:
-        warnings.warn(doubt, SamplingWarning, stacklevel=2)
+        warn(doubt, SamplingWarning)
     return Fit(result)
 
 
+@naming_options
 def optimize(
     model: ModelLike,
     data: Any = None,
@@ -232,7 +234,7 @@ def load(path: PathLike | Sequence[PathLike]) -> Fit:
 
         saved = storage.load(paths[0])
         for problem in saved.record.outdated.values():
-            warnings.warn(f"{paths[0]}: {problem}", SamplingWarning, stacklevel=2)
+            warn(f"{paths[0]}: {problem}", SamplingWarning)
         return Fit(saved)
     output, settings, config = read_run(paths, are_listed=len(paths) == len(given))
     program = stored_program(config["model"].removesuffix("_model"), "", bundled=False)

@@ -115,7 +115,8 @@ def calibrate(
     """
     if simulations < 20:
         raise OptionError(f"simulations is {simulations}, but fewer than 20 can show nothing.")
-    model, settings, report = as_model(model), batch_settings(seed, options), Progress(progress)
+    model, report = as_model(model), Progress(progress)
+    settings = batch_settings(seed, options, ["progress"])
     random = np.random.default_rng(settings.seed)
     datasets: list[Data | StanData]
     if simulate:

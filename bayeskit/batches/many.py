@@ -1,7 +1,6 @@
 """One model on many data sets."""
 
 import os
-import warnings
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,6 +15,7 @@ from bayeskit.errors import (
     OptionError,
     SamplingWarning,
     listing,
+    warn,
 )
 from bayeskit.fitted import Fit
 from bayeskit.model import ModelLike, as_model
@@ -124,7 +124,7 @@ def fit_many(
     directory = None if folder is None else Path(folder).expanduser()
     if directory and seed is None:
         seed = seed_saved_in(directory, keyed)
-    settings = batch_settings(seed, options)
+    settings = batch_settings(seed, options, ["inits", "progress", "folder"])
     batch = Batch(settings.seed, key_names)
     runner = Runner(as_model(model), settings, mapping or {}, inits, directory)
     outcomes = dict(runner.run(keyed, executor, keep_fits, Progress(progress)))
@@ -135,7 +135,7 @@ def fit_many(
             batch._tables[key], batch.diagnoses[key] = outcome.table, outcome.diagnosis
             batch.fits |= {key: outcome.fit} if outcome.fit else {}
     if troubles := batch._troubles():
-        warnings.warn("\n".join(troubles), SamplingWarning, stacklevel=2)
+        warn("\n".join(troubles), SamplingWarning)
     return batch
 
 

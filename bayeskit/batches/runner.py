@@ -5,7 +5,6 @@ import multiprocessing
 import os
 import re
 import threading
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextlib import ExitStack, suppress
@@ -25,12 +24,13 @@ from bayeskit.errors import (
     DataError,
     ModelError,
     OptionError,
-    suggestion,
+    warn,
 )
 from bayeskit.fitted import Fit
 from bayeskit.limits import usable_cores
 from bayeskit.model import Model
 from bayeskit.nuts.requests import Request
+from bayeskit.option_names import check_options
 from bayeskit.posterior.diagnostics import Diagnosis
 from bayeskit.processes import Scratch
 from bayeskit.progress import Progress
@@ -45,10 +45,12 @@ class FitSummary(NamedTuple):
     fit: Fit | None
 
 
-def batch_settings(seed: int | None, options: Mapping[str, Any]) -> Settings:
+def batch_settings(
+    seed: int | None, options: Mapping[str, Any], own_options: Iterable[str]
+) -> Settings:
+    """`own_options` are the calling function's other keywords, for the message."""
     known = [option.name for option in fields(Settings)]
-    for name in options.keys() - known:
-        raise OptionError(f"There is no option {name!r}.{suggestion(name, known)}")
+    check_options(options, known, also=own_options)
     return Settings(seed=seed_or_random(seed), **options)
 
 
@@ -142,7 +144,7 @@ class Runner:
         def warn_once(message: str) -> None:
             nonlocal has_warned
             if not has_warned:
-                warnings.warn(f"{message} So is any other such file of this batch.", stacklevel=1)
+                warn(f"{message} So is any other such file of this batch.")
             has_warned = True
 
         def finished(*, block: bool) -> Iterator[tuple[Any, FitSummary | str]]:
@@ -186,7 +188,7 @@ class Runner:
             try:
                 outcome.fit.save(_path(self.folder, key))
             except DataError as error:  # raising would lose the whole batch
-                warnings.warn(f"{error} That fit is not saved.", stacklevel=1)
+                warn(f"{error} That fit is not saved.")
         return outcome if keep_fits else outcome._replace(fit=None)
 
 

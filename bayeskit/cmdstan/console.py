@@ -2,7 +2,7 @@
 
 import re
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from bayeskit.errors import BayeskitError, DataError, SamplingError, ToolchainError
@@ -15,10 +15,20 @@ _CHATTER = re.compile(
     r"Gradient evaluation|1000 transitions|Adjust your|Iteration:| Elapsed Time|Informational|"
     r"Exception|[Bb]ut if this|If this warning|Rejecting initial|WARNING"
 )
+_REJECTION = "Rejecting initial value:"
+_MAX_REASON = 1500  # characters; a reason can quote a whole vector
 _SIGNALS = {
     "SIGKILL": " The system does that when memory runs out.",
     "SIGSEGV": " Stan crashes like that on endless recursion, or an empty vector in an _rng call.",
 }
+
+
+class StartError(SamplingError):
+    """No starting point was valid. `reasons` are Stan's own, for the latest that it tried."""
+
+    def __init__(self, message: str, chain: int = 1, reasons: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.chain, self.reasons = chain, reasons
 
 
 class Console:
@@ -67,22 +77,21 @@ class Console:
             return SamplingError(
                 f"Chain {chain} could not write to {folder}. Free some space there, or set TMPDIR."
             )
-        if "Initialization" in text and "Rejecting initial value" in text:
-            reason = text.rpartition("Rejecting initial value:")[2].partition("Initialization")[0]
-            advice = (
-                "Give inits, or declare bounds that keep each parameter where it is valid. Look "
-                "too for data that the model deems impossible, such as a 0 in a lognormal."
-            )
-            what = f"Chain {chain} found no valid starting point"
-        else:
-            lines = text.strip().splitlines()
-            blamed = [n for n, line in enumerate(lines) if line.startswith("Exception")]
-            ending = dict.fromkeys(lines[blamed[-1] :] if blamed else lines[-3:])
-            reason = "\n".join(t for t in ending if t.startswith("Exc") or not _CHATTER.match(t))
-            advice = ""
-            what = f"Chain {chain} failed" if output.exists() else "Stan refused the data"
+        if "Initialization" in text and _REJECTION in text:
+            reasons = [own.partition("Initialization")[0] for own in text.split(_REJECTION)[1:]]
+            message = self._explained(f"Chain {chain} found no valid starting point", reasons[-1])
+            return StartError(message, chain, reasons)
+        lines = text.strip().splitlines()
+        blamed = [n for n, line in enumerate(lines) if line.startswith("Exception")]
+        ending = dict.fromkeys(lines[blamed[-1] :] if blamed else lines[-3:])
+        reason = "\n".join(t for t in ending if t.startswith("Exc") or not _CHATTER.match(t))
+        if output.exists():
+            return SamplingError(self._explained(f"Chain {chain} failed", reason))
+        return DataError(self._explained("Stan refused the data", reason))
+
+    def _explained(self, what: str, reason: str) -> str:
+        """Stan's reason, in the user's own files and lines."""
         place = self._source.locate(reason)
         reason = " ".join(self._source.relocate(reason).replace("Exception: ", "").split())
-        excerpt = self._source.excerpt(place) if place else ""
-        message = "\n".join(filter(None, [f"{what}: {reason[:1500]}", excerpt, advice]))
-        return SamplingError(message) if output.exists() else DataError(message)
+        message = f"{what}: {reason[:_MAX_REASON]}"
+        return f"{message}\n{self._source.excerpt(place)}" if place else message

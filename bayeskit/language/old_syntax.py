@@ -72,9 +72,10 @@ class _Upgrader:
         self._source, self._tokens = source, source.tokens
         self._types = BaseTypes(tree)
         self._own = {node.parts[1].text: node for node in tree.find("function")}
-        declared = {node.parts[0].text for node in tree.walk() if node.kind in ("variable", "for")}
-        declared |= {node.parts[1].text for node in tree.find("argument")}
-        self._names = {name: name + suffix for name in (declared | self._own.keys()) & RESERVED}
+        names = [node.parts[0] for node in tree.walk() if node.kind in ("variable", "for")]
+        names += [node.parts[1] for node in tree.walk() if node.kind in ("argument", "function")]
+        declared = {source.tokens[name.start] for name in names}
+        self._names = {name: name + suffix for name in declared & RESERVED}
         for name, new in self._names.items():
             while new in declared:
                 self._names[name] = new = new + "1"

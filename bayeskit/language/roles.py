@@ -9,7 +9,7 @@ from bayeskit.language.tree import Node
 
 _POSTERIOR_BLOCKS = ("parameters", "transformed parameters", "model")
 # They reject no argument, so a call of one cannot hold a parameter within limits.
-_TOTAL = frozenset(
+_TOTAL = functions.SIZES | frozenset(
     """Phi abs append_row cumulative_sum dot_product exp inv inv_logit inv_sqrt log mean pow
     rep_vector sqrt square sum tanh to_vector""".split()
 )

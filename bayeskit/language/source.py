@@ -110,8 +110,13 @@ class Source:
 
     def locate(self, message: str) -> Place | None:
         """Find the user's line that a message from Stan points at."""
+        position = self.position_in(message)
+        return None if position is None else self.place(position)
+
+    def position_in(self, message: str) -> int | None:
+        """Find the token that a message from Stan points at."""
         found = _LOCATION.search(message)
-        return self.place(int(found[1]) - 1) if found else None
+        return int(found[1]) - 1 if found else None
 
     def relocate(self, message: str) -> str:
         """Rewrite a message from Stan with the user's files, lines and names."""

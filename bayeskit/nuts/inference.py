@@ -10,6 +10,7 @@ from bayeskit.data.check import StanData
 from bayeskit.language.program import Program
 from bayeskit.nuts import retries
 from bayeskit.nuts.chains import sample
+from bayeskit.nuts.starts import explaining_starts
 from bayeskit.posterior.diagnostics import (
     diagnose,
 )
@@ -37,7 +38,8 @@ def run_nuts(
         program, data.values, asked.seed, progress, asked.threads_per_chain
     ) as session:
         while True:
-            run = sample(session, settings, starts, attempt=len(reruns))
+            with explaining_starts(session, starts):
+                run = sample(session, settings, starts, attempt=len(reruns))
             notes = [f"Warm-up: {run.plan.description}."] if run.plan.description else []
             algorithm = NUTS if run.settings.metric else FIXED
             facts = {"algorithm": algorithm, "notes": notes + reruns, "request": request}

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bayeskit.errors import ModelError, SamplingWarning, listing
+from bayeskit.errors import ModelError, SamplingWarning, listing, warn
 from bayeskit.posterior.deviance import Dic, deviance, dic_of
 from bayeskit.posterior.draws import Draws
 from bayeskit.posterior.observations import LogLikelihood, log_likelihood
@@ -71,12 +71,11 @@ def loo(result: Result) -> Any:
     shapes = estimate.pareto_k.to_numpy().ravel()
     if len(bad := np.flatnonzero(shapes > estimate.good_k)):
         where = listing(f"{names[i]} ({shapes[i]:.2f})" for i in bad[np.argsort(-shapes[bad])])
-        warnings.warn(
+        warn(
             f"Pareto k is above {estimate.good_k:.2f} for {len(bad)} of {len(names)} observations: "
             f"{where}. Each sways the fit so much that its LOO estimate is unreliable. Check them "
             "for errors, try a likelihood with heavier tails, or refit without each to score it.",
             SamplingWarning,
-            stacklevel=3,
         )
     return estimate
 

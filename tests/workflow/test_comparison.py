@@ -68,3 +68,20 @@ def test_other_trials_and_prior_draws_are_refused():
         bk.compare({"a": a, "b": b})
     with pytest.raises(bk.ModelError, match="these are of the prior"):
         bk.compare({"a": a, "prior": a.prior()})
+
+
+def test_another_scale_is_refused_and_a_shift_or_a_jacobian_is_not():
+    def fitted(term):
+        code = f"""data {{ int N; vector[N] y; }} parameters {{ real m; }}
+            model {{ m ~ normal(0.5, 0.01); }}
+            generated quantities {{ vector[N] log_lik; for (i in 1:N) log_lik[i] = {term}; }}"""
+        return bk.fit(bk.Model(code=code), {"y": TIMES}, seed=1, min_ess=400)
+
+    plain = bk.fit("exponential", {"y": TIMES}, seed=1)
+    logged = fitted("normal_lpdf(log(y[i]) - m | 0, 1)")
+    with pytest.raises(bk.DataError, match="log_lik of logged is not a density of y itself"):
+        bk.compare({"plain": plain, "logged": logged})
+    adjusted = fitted("normal_lpdf(log(y[i]) - m | 0, 1) - log(y[i])")
+    table = bk.compare({"plain": plain, "adjusted": adjusted})
+    exact = stats.lognorm.logpdf(TIMES, 1, scale=np.exp(0.5)).sum()
+    assert table.loc["adjusted", "elpd"] == pytest.approx(exact, abs=0.1)

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import PROGRAMS, assert_mean, radon_tables
+from support import ERRORS, PROGRAMS, assert_mean, radon_tables
 
 import bayeskit as bk
 
@@ -151,3 +151,13 @@ def test_a_plot_finds_columns_as_a_fit_does(radon):
     cook = radon.predict(grid).plot("X", by="COUNTY", observed=homes).axes[0]
     assert cook.get_title() == "county COOK"
     assert list(cook.lines[-1].get_ydata()) == list(homes.query("COUNTY == 'COOK'")["Y"])
+
+
+def test_each_call_has_noise_of_its_own_unless_a_seed_repeats_it(radon):
+    def noise(**options):
+        found = radon.predict({"county": ["COOK"], "x": [1.0]}, **options)
+        return (found["y_new"] - found["level"])[:, 0] / radon["sigma"]
+
+    assert abs(np.corrcoef(noise(), noise())[0, 1]) < ERRORS / np.sqrt(len(noise()))
+    assert np.array_equal(noise(seed=3), noise(seed=3))
+    assert not np.array_equal(noise(seed=3), noise(seed=4))

@@ -1,0 +1,1 @@
+"""A syntax tree to another Stan program, one file for each rewrite."""
