@@ -16,6 +16,7 @@ from bayeskit.cmdstan.csv_files import variable_of
 from bayeskit.cmdstan.outputs import Output, check_memory
 from bayeskit.cmdstan.session import Session
 from bayeskit.data.check import StanData
+from bayeskit.data.indexes import Layout
 from bayeskit.errors import UnknownNameError, listing, suggestion
 from bayeskit.language.improper import refuse_unused_parameters
 from bayeskit.language.program import CHECKS_SWITCH, Program
@@ -48,11 +49,11 @@ def with_checks_on(program: Program, data: StanData) -> StanData:
 
 def label(program: Program, arrays: Mapping[str, NDArray[Any]], data: StanData) -> Draws:
     """Give the model's variables their declared types and dimensions."""
-    typed, dims = {}, {}
+    typed, dims, layout = {}, {}, Layout(program)
     for name, array in arrays.items():
         top, *members = name.split(".")
         if variable := program.outputs.get(top):
-            dims[name] = list(variable.dims)
+            dims[name] = layout.axes(variable)
             for member in members:
                 variable = variable.members[int(member) - 1]
                 dims[name] += variable.dims

@@ -12,7 +12,7 @@ from bayeskit.batches.runner import Runner, batch_settings
 from bayeskit.bundled.entries import entry_of
 from bayeskit.data.check import StanData
 from bayeskit.data.inputs import Data
-from bayeskit.data.label_values import in_label_order
+from bayeskit.data.keys import in_label_order
 from bayeskit.errors import ModelError, OptionError, listing
 from bayeskit.fitted import Fit
 from bayeskit.language.program import REPLICATE

@@ -18,7 +18,7 @@ from bayeskit.posterior.summary import PROBS
 from bayeskit.readers.cells import as_typed
 
 _OF_READER = ("encoding", "decimal", "header", "sheet", "fill")
-_OF_DATA = ("labels", "allow_nan")
+_OF_DATA = ("labels", "allow_nan", "allow_totals")
 _OF_TABLE = ("format", "style", "probs")
 
 
@@ -35,12 +35,18 @@ def _data(model: str, paths: list[str], options: dict[str, Any]) -> bk.Data:
     for column, text in options.pop("order", ()):
         _order(tables, column, [label.strip() for label in text.split(",")])
     variables = dict(options.pop("constants", ()))
-    for name, text in options.pop("columns", ()):
-        is_one = "," not in text or any(find_column(table, text) is not None for table in tables)
-        variables[name] = text if is_one else [column.strip() for column in text.split(",")]
-    data = bk.Data(*sources, *files, **_take(options, _OF_DATA))
+    variables |= {name: _columns(text, tables) for name, text in options.pop("columns", ())}
+    keys = {size: _columns(text, tables) for size, text in options.pop("keys", ())}
+    data = bk.Data(*sources, *files, keys=keys, **_take(options, _OF_DATA))
     data.assign(variables)
     return data
+
+
+def _columns(text: str, tables: list[pd.DataFrame]) -> str | list[str]:
+    """One column, or a list: a single column with a comma after it is a list too."""
+    if "," not in text or any(find_column(table, text) is not None for table in tables):
+        return text
+    return [column.strip() for column in text.removesuffix(",").split(",")]
 
 
 def _order(tables: list[pd.DataFrame], column: str, labels: list[str]) -> None:
@@ -66,15 +72,7 @@ def check(model: str, data: list[str], **options: Any) -> None:
     program = bk.Model(model)
     checked = program.check(_data(model, data, options))
     print(f"The data suit {program.name}.")
-    for name, value in checked.values.items():
-        shape = np.shape(value) if isinstance(value, np.ndarray) else (len(value),)
-        if 0 not in shape:
-            facts = [f"{' x '.join(map(str, shape))} values" if shape else f"{value:g}"]
-            facts += [f"from {checked.columns[name]}"] if name in checked.columns else []
-            facts += (
-                [f"labelled {listing(checked.labels[name], 5)}"] if name in checked.labels else []
-            )
-            print(f"  {name}: {', '.join(facts)}")
+    print(checked)
 
 
 def summary(paths: list[str], **options: Any) -> None:

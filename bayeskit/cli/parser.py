@@ -59,6 +59,9 @@ def _add_data(parser: ArgumentParser) -> None:
     add("--order", type=_assignment, action="append", metavar="COLUMN=LABEL,...",
         help="the order of a column's labels, as for an ordered outcome")  # fmt: skip
     add("--labels", metavar="COLUMN", help="the column that names the rows or groups")
+    add("--keys", type=_assignment, action="append", metavar="SIZE=COLUMN[,...]",
+        help="the key column of a size, for a long table or a join")  # fmt: skip
+    add("--allow-totals", action="store_true", help="keep rows that look like totals")
     add("--allow-nan", action="append", metavar="NAME", help="a variable in which NaN is meant")
     add("--encoding", help="of the files; default utf-8")
     add("--decimal", choices=".,", metavar="MARK", help=". or , where a file leaves it open")

@@ -1,166 +1,142 @@
 """Check data against the data block before anything is compiled, and report all faults at once."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from itertools import product
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bayeskit.data.account import account, describe
+from bayeskit.data.axes import Axes
+from bayeskit.data.gather import Inputs, gather
+from bayeskit.data.indexes import Layout
 from bayeskit.data.inputs import Data
-from bayeskit.data.labels import Labeller
-from bayeskit.data.tables import gather
+from bayeskit.data.sizes import infer_sizes
 from bayeskit.data.values import Subject, check_bounds, check_shape, to_array
 from bayeskit.errors import DataError, listing, suggestion
 from bayeskit.language.declarations import Declaration
-from bayeskit.language.expressions import Expression, named, solve
 from bayeskit.language.program import CHECKS_SWITCH, NEW, PRIOR_SWITCH, Program
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class StanData:
-    """Values as Stan will read them, the labels of each size, and the columns that were used.
+    """Data as Stan will read them. Printed, they say where each variable came from.
 
-    A value is an array or, for tuples, the nested lists and dicts of Stan's JSON.
+    Attributes
+    ----------
+    values
+        An array for each variable or, for a tuple, the nested lists and dicts of Stan's JSON.
+    labels
+        The labels of each size that has them, and the levels of each text predictor.
+    columns
+        The columns that a variable was taken from, and the column that labelled a size.
+    notes
+        How each variable was found and coded, in words.
     """
 
     values: dict[str, Any] = field(default_factory=dict)
     labels: dict[str, list[str]] = field(default_factory=dict)
     columns: dict[str, str | list[str]] = field(default_factory=dict)
+    notes: dict[str, list[str]] = field(default_factory=dict, compare=False)
 
     def column_of(self, name: str) -> str:
         """What the user calls a variable."""
         column = self.columns.get(name)
         return column if isinstance(column, str) else name
 
+    def __repr__(self) -> str:
+        return account(self.values, self.notes)
+
 
 def check_data(
     program: Program,
     data: Data,
     defaults: Mapping[str, Any],
-    labels: Mapping[str, list[str]] | None = None,
+    fitted: Mapping[str, list[str]] | None = None,
 ) -> StanData:
-    """`defaults` are values, or functions of the values declared earlier. `labels` are fixed."""
-    inputs = gather(data, program)
-    faults = inputs.faults
-    inputs.values |= _predict_at_observed(program, inputs.values, defaults)
-    labeller = Labeller(program, inputs, labels or {})
-    subjects = {n: Subject(variable, inputs.columns.get(n)) for n, variable in program.data.items()}
-    values = {name: value for name, value in inputs.values.items() if name not in program.data}
-    for name, variable in program.data.items():
-        if name in inputs.values and variable.base != "tuple":
-            with _noting(faults, name):
-                value = labeller.coded(subjects[name])
-                array = to_array(value, subjects[name], allow_nan=name in data.allow_nan)
-                values[name] = labeller.aligned(name, array)
-    inferred = _infer_sizes(program, inputs.values, values, labeller.labels, defaults, faults)
+    """`defaults` are values, or functions of the values declared earlier.
+
+    `fitted` has the labels of the fit, if these are new data for it.
+    """
+    layout = Layout(program)
+    inputs = gather(data, program, layout, fitted)
+    axes = Axes(program, layout, inputs, fitted, data.key_columns)
+    values, subjects = _arrays(program, inputs, axes, data.allow_nan)
+    copies = _predict_at_observed(program, inputs, defaults)
+    values |= {name: values[stem].copy() for name, stem in copies.items() if stem in values}
+    inputs.given |= {n: inputs.given[s] for n, s in copies.items() if program.data[s].members}
+    inferred = infer_sizes(program, layout, inputs, axes, values, defaults)
     missing: list[Declaration] = []
     for name, variable in program.data.items():
-        with _noting(faults, name):
-            if name in faults:
+        with inputs.noting_faults(name):
+            if name in inputs.faults or copies.get(name) in inputs.faults:
                 continue
-            if name in inputs.values and variable.base == "tuple":
-                values[name] = check_value(inputs.values[name], variable, values, data.allow_nan)
+            if name in inputs.given and variable.base == "tuple":
+                given = inputs.given[name].value
+                values[name] = check_value(given, variable, values, data.allow_nan)
             elif name in values:
                 array, shape = values.pop(name), variable.shape(values)
                 if name in defaults and not array.ndim:  # one prior for all entries
                     array = np.full([size or 0 for size in shape], array)
                 array = check_shape(array, variable, values, inferred)
-                check_bounds(array, subjects[name], values)
+                check_bounds(array, subjects.get(name, Subject(variable)), values)
                 values[name] = array
             elif name in defaults:
                 # A computed default may rest on a variable whose fault is reported.
-                if not (callable(defaults[name]) and (faults or missing)):
+                if not (callable(defaults[name]) and (inputs.faults or missing)):
                     values[name] = _default(variable, defaults[name], values)
             elif not _fill(variable, values):
                 missing.append(variable)
-    faults |= _misspelt_defaults(program, data, defaults.keys() - inputs.values.keys())
-    problems = [*_missing(program, missing, faults, inputs.unused), *faults.values()]
-    if len(problems) > 1:
-        raise DataError(f"The data have {len(problems)} faults:\n- " + "\n- ".join(problems))
-    if problems:
-        raise DataError(problems[0])
-    return StanData(values, labeller.labels, labeller.columns | inputs.columns | data.made_from)
+    inputs.faults |= _misspelt_defaults(program, data, defaults.keys() - inputs.given.keys())
+    _raise_faults([*_missing(program, missing, inputs), *dict.fromkeys(inputs.faults.values())])
+    labels = {name: axis.keys.tolist() for name, axis in axes.settled.items()} | inputs.levels
+    for name, stem in copies.items():
+        pairs = zip(layout.axes(program.data[name]), layout.axes(program.data[stem]), strict=True)
+        labels = {new: labels[old] for new, old in pairs if old in labels} | labels
+    columns: dict[str, str | list[str]] = {n: a.column for n, a in axes.settled.items() if a.column}
+    columns |= {name: given.columns for name, given in inputs.given.items() if given.columns}
+    notes = describe(program, inputs, axes, inferred | copies, data.made_from)
+    return StanData(values, labels, columns | data.made_from, notes)
+
+
+def _arrays(
+    program: Program, inputs: Inputs, axes: Axes, allow_nan: set[str]
+) -> tuple[dict[str, Any], dict[str, Subject]]:
+    """Each input as numbers in the order of its axes, and how to name its elements."""
+    values, subjects = {}, {}
+    for name, variable in program.data.items():
+        if name in inputs.given and variable.base != "tuple":
+            given = inputs.given[name]
+            is_long = given.grid is not None and given.grid.shape != (len(given.value),)
+            subject = Subject(variable, given.headers, by_row=is_long)
+            with inputs.noting_faults(name):
+                array = to_array(axes.coded(subject), subject, allow_nan=name in allow_nan)
+                values[name], subjects[name] = axes.aligned(subject, array)
+    return values, subjects
 
 
 def _predict_at_observed(
-    program: Program, given: Mapping[str, Any], defaults: Mapping[str, Any]
-) -> dict[str, Any]:
+    program: Program, inputs: Inputs, defaults: Mapping[str, Any]
+) -> dict[str, str]:
     """With no `_new` data, `x_new` is `x`. Empty would be cheaper, but crashes Stan's `_rng`s."""
+    given = inputs.given.keys() | inputs.faults.keys()
     if any(name in given or name in defaults for name in program.prediction_inputs):
         return {}
     stems = {name: name.removesuffix(NEW) for name in program.prediction_inputs}
     return {
-        name: given[stem]
+        name: stem
         for name, stem in stems.items()
-        if stem in given.keys() & program.data.keys()
+        if stem in given & program.data.keys()
         and len(program.data[stem].sizes) == len(program.data[name].sizes)
     }
 
 
-@contextmanager
-def _noting(faults: dict[str, str], name: str) -> Iterator[None]:
-    try:
-        yield
-    except DataError as error:
-        faults.setdefault(name, str(error))
-
-
-def _infer_sizes(
-    program: Program,
-    given: Mapping[str, Any],
-    values: dict[str, Any],
-    labels: Mapping[str, list[str]],
-    defaults: Mapping[str, Any],
-    faults: dict[str, str],
-) -> dict[str, str]:
-    """Add the sizes that were not given to `values`, and return where each came from."""
-    origins = {}
-
-    def settle(size: Expression, length: int, origin: str) -> None:
-        solution = solve(size, length, values)
-        if solution and solution[0] in program.sizes and solution[0] not in given:
-            values[solution[0]] = np.asarray(solution[1])
-            origins[solution[0]] = origin
-
-    # Vectors first: of a vector and a matrix that disagree, the matrix is the likelier transposed.
-    variables = sorted(program.data.values(), key=lambda variable: len(variable.sizes))
-    for is_last, variable in product((False, True), variables):  # one size may give another
-        if variable.base == "tuple" and isinstance(given.get(variable.name), list):
-            for size in variable.sizes[:1]:
-                settle(size, len(given[variable.name]), variable.name)
-        elif variable.name in values:
-            shape = values[variable.name].shape
-            if shape == (0,) and is_last:  # [] stands for any empty shape
-                shape *= len(variable.sizes)
-            if len(shape) == len(variable.sizes):
-                for size, length in zip(variable.sizes, shape, strict=True):
-                    settle(size, length, variable.name)
-    for dim in labels:
-        settle(named(dim), len(labels[dim]), "its labels")
-        is_coded = any(
-            variable.indexes == dim and variable.name in values for variable in variables
-        )
-        if is_coded and dim in given and np.any(values.get(dim) != len(labels[dim])):
-            faults.setdefault(
-                dim,
-                f"{dim} is {given[dim]}, but it has {len(labels[dim])} labels: "
-                f"{listing(labels[dim])}. Leave {dim} out, or pass a full Categorical.",
-            )
-    for dim in program.sizes - values.keys() - given.keys() - defaults.keys():
-        names = [v.name for v in variables if v.indexes == dim and v.name in values and v.sizes]
-        codes = np.unique(np.concatenate([np.zeros(0, int), *(values[n].ravel() for n in names)]))
-        if codes.size:
-            settle(named(dim), int(codes[-1]), names[0])
-            if codes[0] > 0 and codes.size < codes[-1]:
-                faults[dim] = (
-                    f"{names[0]} has codes up to {codes[-1]}, but only {codes.size} of them occur, "
-                    f"so {dim} is not clear. Give {dim} or, if the numbers are labels, say so with "
-                    f"bayeskit.Data(table, labels=<their column>) or pandas.Categorical."
-                )
-    return origins
+def _raise_faults(problems: list[str]) -> None:
+    if len(problems) > 1:
+        raise DataError(f"The data have {len(problems)} faults:\n- " + "\n- ".join(problems))
+    if problems:
+        raise DataError(problems[0])
 
 
 def _default(variable: Declaration, default: Any, values: Mapping[str, Any]) -> Any:
@@ -185,9 +161,8 @@ def _fill(variable: Declaration, values: dict[str, Any]) -> bool:
     return name in values
 
 
-def _missing(
-    program: Program, missing: list[Declaration], faults: Mapping[str, str], unused: list[str]
-) -> list[str]:
+def _missing(program: Program, missing: list[Declaration], inputs: Inputs) -> list[str]:
+    faults, unused = inputs.faults, inputs.unused
     absent = [*missing, *(program.data[name] for name in faults if name in program.data)]
     would_follow = {t for v in absent for size in (*v.sizes, v.upper) if size for t in size.names}
     lines = []

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from bayeskit.data.check import StanData, check_value
-from bayeskit.data.label_values import in_label_order
+from bayeskit.data.keys import in_label_order
 from bayeskit.errors import DataError, OptionError, listing, suggestion
 from bayeskit.language.declarations import Declaration
 from bayeskit.language.program import Program

@@ -2,10 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from bayeskit.errors import DataError, listing
 from bayeskit.readers.formats import read_data
@@ -23,16 +24,25 @@ class Data:
         table of groups.
     labels
         The column that names a table's rows, or the groups that they belong to.
+    keys
+        For a size of the program, the column that says where a row belongs along it. With these a
+        long table fills an array, and tables are joined. A list of columns serves where two
+        tables have different headers, or for the rows and columns of a square matrix.
     allow_nan
         Variables in which NaN is meant, and does not stand for a missing value.
+    allow_totals
+        Keep rows that look like totals of the others.
     **variables
         For a variable of the data block: the name of a column, a list of such names to make a
-        matrix, or else its value.
+        matrix, or else its value. In such a list a column of text stands for its indicators, and
+        `"a:b"` for a product.
 
     Examples
     --------
     >>> homes = pd.DataFrame({"price": [3.1, 4.2], "area": [80, 120], "age": [30, 5]})
     >>> data = Data(homes, y="price", X=["area", "age"], sigma_max=10)
+    >>> times = pd.DataFrame({"person": ["a", "b"], "trial": [1, 1], "rt": [0.4, 0.5]})
+    >>> data = Data(times, keys={"P": "person", "T": "trial"})
     """
 
     def __init__(
@@ -40,7 +50,9 @@ class Data:
         /,
         *sources: Any,
         labels: str | None = None,
+        keys: Mapping[str, str | Sequence[str]] | None = None,
         allow_nan: str | Iterable[str] = (),
+        allow_totals: bool = False,
         **variables: Any,
     ) -> None:
         self.tables: list[pd.DataFrame] = []
@@ -49,6 +61,8 @@ class Data:
         if labels is not None and not isinstance(labels, str):
             raise DataError(f"labels is {labels!r}, but must be the name of one column.")
         self.labels = labels
+        self.key_columns = _key_columns({} if keys is None else keys)
+        self.allow_totals = allow_totals
         self.allow_nan = {allow_nan} if isinstance(allow_nan, str) else set(allow_nan)
         self.matches_by_name = True
         self.made_from: dict[str, str] = {}  # the columns behind values that were reshaped
@@ -81,10 +95,12 @@ class Data:
             self._set(source.values)
             self.columns |= source.columns
             self.labels = self.labels or source.labels
+            self.key_columns = source.key_columns | self.key_columns
             self.allow_nan |= source.allow_nan
+            self.allow_totals |= source.allow_totals
             self.named |= source.named
         elif isinstance(source, pd.DataFrame):
-            self.tables.append(_with_index_columns(source))
+            self.tables.append(_with_index_columns(_with_categoricals(source)))
         elif isinstance(source, Mapping):
             self._set(source)
         elif source is not None:
@@ -107,6 +123,28 @@ def fold(header: object) -> str:
     return re.sub(r"[\s.-]+", "_", str(header).strip().casefold())
 
 
+def _key_columns(keys: Any) -> dict[str, list[str]]:
+    if isinstance(keys, Mapping):
+        lists = {str(size): [own] if isinstance(own, str) else own for size, own in keys.items()}
+        if all(map(_is_list_of_names, lists.values())):
+            return {size: list(own) for size, own in lists.items()}
+    raise DataError(
+        f"keys is {keys!r:.60}, but must give a column for each size, as in keys={{'P': 'person'}}."
+    )
+
+
+def _with_categoricals(table: pd.DataFrame) -> pd.DataFrame:
+    if any(map(_is_arrow_dictionary, table.dtypes)):
+        table = table.copy(deep=False)
+        for position in range(table.shape[1]):
+            table.isetitem(position, _as_pandas(table.iloc[:, position]).array)
+    return table
+
+
+def _is_arrow_dictionary(dtype: Any) -> bool:
+    return isinstance(dtype, pd.ArrowDtype) and pa.types.is_dictionary(dtype.pyarrow_dtype)
+
+
 def _with_index_columns(table: pd.DataFrame) -> pd.DataFrame:
     """Named levels of the index serve as columns too, as after a groupby."""
     taken, index = set(map(fold, table.columns)), table.index
@@ -120,5 +158,14 @@ def _is_list_of_names(value: Any) -> bool:
 
 def _as_pandas(value: Any) -> Any:
     """Polars, Arrow and xarray objects, whose missing values and labels pandas keeps."""
+    if isinstance(value, pd.Series) and _is_arrow_dictionary(value.dtype):
+        return pd.Series(pa.array(value).to_pandas().array, value.index, name=value.name)
     has_form = hasattr(type(value), "to_pandas") and 0 < getattr(value, "ndim", 1) <= 2
-    return value.to_pandas() if has_form and not isinstance(value, Mapping) else value
+    if not has_form or isinstance(value, Mapping):
+        return value
+    try:
+        return value.to_pandas()
+    except pa.ArrowException:  # Arrow lacks some of Polars' types, such as Int128
+        if hasattr(value, "get_columns"):
+            return pd.DataFrame({column.name: _as_pandas(column) for column in value.get_columns()})
+        return pd.Series(value.to_list(), name=value.name)

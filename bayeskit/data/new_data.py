@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from bayeskit.data.check import StanData, check_data
-from bayeskit.data.inputs import Data, find_column
-from bayeskit.data.tables import matching_columns
+from bayeskit.data.indexes import Layout
+from bayeskit.data.inputs import Data
+from bayeskit.data.tables import Columns, as_tables, matching_columns, names_in, row_sizes
 from bayeskit.errors import DataError, listing
 from bayeskit.language.program import NEW, Program
 
@@ -17,41 +18,86 @@ def rename_for_prediction(program: Program, fitted: StanData, new: Data) -> Data
     targets = {name.removesuffix(NEW): name for name in program.prediction_inputs}
     values = {targets.get(name, name): value for name, value in new.values.items()}
     columns = {targets.get(name, name): column for name, column in new.columns.items()}
-    tables = list(new.tables)
+    frames = list(new.tables)
     if loose := {name: values.pop(name) for name in list(values) if name not in program.data}:
         try:
-            tables.append(pd.DataFrame(loose, None if any(map(np.ndim, loose.values())) else [0]))
+            frames.append(pd.DataFrame(loose, None if any(map(np.ndim, loose.values())) else [0]))
         except ValueError:
             raise DataError(f"{listing(loose)}: not declared, nor columns of one length.") from None
+    for name in list(values):
+        terms = fitted.columns.get(name.removesuffix(NEW))
+        if isinstance(terms, list) and _has_columns(values[name], terms):
+            frames.append(values.pop(name))  # to be coded as the fit's table was
+            columns[name] = terms
     # Where the program has inputs for prediction, a table's other columns replace nothing.
     for name in {*(targets.values() or program.data)} - {*values, *columns, *program.sizes}:
-        variable, stem = program.data[name], name.removesuffix(NEW)
-        from_fit = [fitted.columns.get(key) for key in (stem, variable.indexes or "")]
-        by_label = fitted.labels.get(variable.dims[1]) if len(variable.dims) == 2 else None
-        by_name = matching_columns(program.data.get(stem, variable), Data(*tables), program)
-        for option in filter(None, [name, *from_fit, by_label, by_name, stem]):
-            wanted = [option] if isinstance(option, str) else option
-            if any(find_column(table, column) is not None for table in tables for column in wanted):
-                columns.setdefault(name, option)
+        if found := _columns_for(name, program, fitted, frames):
+            columns[name] = found
     lengths = [
-        *map(len, tables),
+        *map(len, frames),
         *(len(v) for v in values.values() if isinstance(v, Sized) and not np.isscalar(v)),
     ]
     for name in values.keys() & targets.values():  # one value serves for all new cases
         if len(program.data[name].sizes) == 1 and np.isscalar(values[name]):
             values[name] = [values[name]] * max(lengths, default=1)
-    renamed = Data(*tables, values, labels=new.labels, allow_nan=new.allow_nan)
+    keys = _fitted_keys(program, fitted, columns, frames) | new.key_columns
+    # A grid of new cases is no summary table, whatever its rows add up to.
+    renamed = Data(
+        *frames, values, labels=new.labels, keys=keys, allow_nan=new.allow_nan, allow_totals=True
+    )
     renamed.columns = columns
     return renamed
 
 
+def _has_columns(value: object, columns: Columns) -> bool:
+    if not isinstance(value, pd.DataFrame):
+        return False
+    [table] = as_tables([value])
+    return None not in table.headers(columns)
+
+
+def _columns_for(
+    name: str, program: Program, fitted: StanData, frames: list[pd.DataFrame]
+) -> Columns | None:
+    """The column of the variable's own name, or else those that the fit used, if any is there."""
+    variable, stem, tables = program.data[name], name.removesuffix(NEW), as_tables(frames)
+    from_fit = [fitted.columns.get(key) for key in (stem, Layout(program).picks.get(name, ""))]
+    by_label = fitted.labels.get(variable.dims[1]) if len(variable.dims) == 2 else None
+    by_name = matching_columns(program.data.get(stem, variable), Data(*frames), program)
+    for option in filter(None, [name, *from_fit, by_label, by_name, stem]):
+        if any(table.has(column) for table in tables for column in names_in(option, tables)):
+            return option
+    return None
+
+
+def _fitted_keys(
+    program: Program, fitted: StanData, columns: dict[str, Columns], frames: list[pd.DataFrame]
+) -> dict[str, list[str]]:
+    """A new long table has the key columns that the fit's had."""
+    keys = {}
+    for name in columns.keys() & program.data.keys():
+        variable = program.data[name]
+        sizes = row_sizes(variable, columns[name])
+        if len(sizes) < 2:
+            continue
+        fitted_sizes = program.data.get(name.removesuffix(NEW), variable).dims
+        for size, fitted_size in zip(sizes, fitted_sizes, strict=False):
+            key = fitted.columns.get(fitted_size)
+            if isinstance(key, str) and any(_has_columns(frame, key) for frame in frames):
+                keys[size] = [key]
+    return keys
+
+
 def merge_with_fitted(program: Program, fitted: StanData, new: Data) -> StanData:
     """The fit's data with the new values in place. The sizes of parameters and groups stay."""
+    layout = Layout(program)
     fixed = {word for v in program.parameters.values() for size in v.sizes for word in size.names}
-    fixed = (fixed | {variable.indexes or "" for variable in program.data.values()}) & program.sizes
+    fixed = (fixed | {*layout.size_of.values()}) & program.sizes
     given = [v for name, v in program.data.items() if name in {*new.values, *new.columns}]
     resized = {v.dims[0] for v in given if v.dims and not v.dims[0].isdigit()} - fixed
     labels = {dim: own for dim, own in fitted.labels.items() if dim not in resized}
+    # A fit that 0.1.0 saved has the labels of an index under its bound, even if that is a number.
+    labels |= {axis: labels[size] for axis, size in layout.size_of.items() if size in labels}
     # Even if as many, the new rows are not the old ones, and must not meet the old columns.
     inputs = program.prediction_inputs or program.data
     stale = {name for name in inputs if resized.intersection(program.data[name].dims)}

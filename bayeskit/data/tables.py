@@ -1,87 +1,95 @@
-"""Find each variable of the data block among the user's values and columns."""
+"""Find the table and the columns that each variable of the data block comes from."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import combinations
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from bayeskit.data.inputs import Data, find_column, fold
+from bayeskit.data.predictors import factors_of
 from bayeskit.errors import DataError, listing, suggestion
 from bayeskit.language.declarations import Declaration
 from bayeskit.language.program import Program
-from bayeskit.readers.cells import as_typed
 
 Columns = str | list[str]
 
 
-@dataclass
-class Inputs:
-    """The values found, not yet checked. `table_of` tells which come from one table."""
+@dataclass(eq=False)
+class Table:
+    """A table, and what the mapping has settled about it. Columns go by the table's own headers.
 
-    values: dict[str, Any] = field(default_factory=dict)
-    columns: dict[str, Columns] = field(default_factory=dict)
-    table_of: dict[str, int] = field(default_factory=dict)
-    faults: dict[str, str] = field(default_factory=dict)
-    unused: list[str] = field(default_factory=list)
-
-
-class _Table(NamedTuple):
-    """A table, the labels of its rows, and the index variables whose groups those rows are."""
+    `keys` has, for a size, the columns that say where a row belongs along it. `names` has the
+    column that gives names to such keys where they are codes.
+    """
 
     frame: pd.DataFrame
-    rows: pd.Index
-    groups_of: list[str]
+    title: str
+    supplies: dict[Declaration, Columns] = field(default_factory=dict)
+    keys: dict[str, list[Any]] = field(default_factory=dict)
+    names: dict[str, Any] = field(default_factory=dict)
+
+    def find(self, name: str | None) -> Any:
+        return None if name is None else find_column(self.frame, name)
+
+    def has(self, name: str | None) -> bool:
+        return self.find(name) is not None
+
+    def headers(self, columns: Columns) -> list[Any]:
+        """The columns behind a name or a list of terms; None for any that the table lacks."""
+        return [self.find(name) for name in names_in(columns, [self])]
+
+    def row_sizes(self) -> list[str]:
+        """The sizes that the rows run along."""
+        found = (row_sizes(variable, columns) for variable, columns in self.supplies.items())
+        return list(dict.fromkeys(size for sizes in found for size in sizes))
+
+    def unused(self) -> list[Any]:
+        used = [header for columns in self.supplies.values() for header in self.headers(columns)]
+        used += [header for headers in self.keys.values() for header in headers]
+        return [header for header in self.frame.columns if header not in used]
+
+    def spare(self) -> dict[Any, "pd.Series[Any]"]:
+        """The unused columns that could serve as keys: not lists, nor two of one name."""
+        columns = {header: self.frame[header] for header in self.unused()}
+        return {
+            header: column
+            for header, column in columns.items()
+            if column.ndim == 1 and all(map(pd.api.types.is_scalar, column.iloc[:1]))
+        }
+
+    def indexes(self, size: str) -> dict[Declaration, Any]:
+        """The columns here that assign each row to one of the groups along a size."""
+        return {
+            variable: self.find(columns)
+            for variable, columns in self.supplies.items()
+            if variable.indexes == size
+            and isinstance(columns, str)
+            and variable.dims[:1] not in ((), (size,))
+        }
 
 
-def gather(data: Data, program: Program) -> Inputs:
-    inputs = Inputs()
-    known = program.data.keys()
-    for name in sorted((data.named | data.columns.keys() | data.allow_nan) - known):
-        inputs.faults[name] = f"The data block has no {name}.{suggestion(name, program.data)}"
-    inputs.values = {n: v for n, v in data.values.items() if n in known and n not in data.columns}
-    wanted = {
-        name: columns
-        for name, variable in program.data.items()
-        if name not in inputs.values
-        and (columns := data.columns.get(name) or matching_columns(variable, data, program))
-    }
-    tables = [_labelled(frame, data, wanted, program) for frame in data.tables]
-    if data.labels:
-        _find(data.labels, tables)
-    for name, columns in wanted.items():
-        try:
-            table = _source(program.data[name], columns, tables)
-            is_joined = any(name in t.groups_of and _is_same(t.rows.name, columns) for t in tables)
-            is_labels = is_joined or _is_same(data.labels, columns)
-            inputs.values[name] = _take(program.data[name], columns, table, is_labels)
-            inputs.columns[name], inputs.table_of[name] = columns, id(table)
-        except DataError as error:
-            inputs.faults[name] = f"{name}: {error}"
-    _refuse_other_order(tables, inputs, program)
-    offered = [*data.values, *(str(column) for table in data.tables for column in table.columns)]
-    taken = {fold(name) for columns in wanted.values() for name in np.atleast_1d(columns)}
-    inputs.unused = [name for name in offered if name not in known and fold(name) not in taken]
-    return inputs
+def row_sizes(variable: Declaration, columns: Columns) -> tuple[str, ...]:
+    """The sizes that a table's rows fill. Where columns are listed, they fill the last."""
+    has_columns = isinstance(columns, list) and len(variable.dims) > 1
+    return variable.dims[:-1] if has_columns else variable.dims
 
 
-def _refuse_other_order(tables: list[_Table], inputs: Inputs, program: Program) -> None:
-    """Tables of the same rows are paired by position, unless a column in both speaks against it."""
-    dims: dict[int, set[str]] = {id(table): set() for table in tables}
-    for name, source in inputs.table_of.items():
-        dims[source].update(program.data[name].dims[:1])
-    for one, other in combinations(tables, 2):
-        if dims[id(one)] & dims[id(other)] and one.rows.equals(other.rows):
-            for name in one.frame.columns.intersection(other.frame.columns):
-                a, b = (t.frame[[name]].astype(str).to_numpy(str).ravel() for t in (one, other))
-                if not np.array_equal(a, b) and np.array_equal(np.sort(a), np.sort(b)):
-                    raise DataError(
-                        f"Two tables hold the same values of {name!r} in different orders. Merge "
-                        f"them, or match their rows with bayeskit.Data(..., labels={name!r})."
-                    )
+def names_in(columns: Columns, tables: Iterable[Table]) -> list[str]:
+    if isinstance(columns, str):
+        return [columns]
+
+    def has_column(name: str) -> bool:
+        return any(table.has(name) for table in tables)
+
+    return [name for term in columns for name in factors_of(term, has_column)]
+
+
+def as_tables(frames: list[pd.DataFrame]) -> list[Table]:
+    if len(frames) == 1:
+        return [Table(frames[0], "the table")]
+    return [Table(frame, f"table {number}") for number, frame in enumerate(frames, 1)]
 
 
 def matching_columns(variable: Declaration, data: Data, program: Program) -> Columns:
@@ -103,139 +111,51 @@ def matching_columns(variable: Declaration, data: Data, program: Program) -> Col
     return name
 
 
-def _is_same(one: object, other: object) -> bool:
-    return one is not None and fold(one) == fold(other)
-
-
-def _has(frame: pd.DataFrame, columns: Columns) -> bool:
-    return find_column(frame, columns if isinstance(columns, str) else columns[0]) is not None
-
-
-def _labelled(
-    frame: pd.DataFrame, data: Data, wanted: Mapping[str, Columns], program: Program
-) -> _Table:
-    held = [program.data[name] for name, columns in wanted.items() if _has(frame, columns)]
-    indices = [variable for variable in program.data.values() if variable.indexes and variable.dims]
-    keys = {v.name: key for v in indices if (key := _key(frame, v, held, data, wanted))}
-    name = next(iter(keys.values()), data.labels)
-    groups_of = list(keys)
-    if keys and data.labels and _has(frame, data.labels) and not _is_same(data.labels, name):
-        ids = frame[find_column(frame, str(name))]
-        if not _are_codes(ids):
-            raise DataError(
-                f"The groups are joined by {name!r}, so {data.labels!r} cannot label them too. "
-                f"Merge {data.labels!r} into the observations, and use it as the index."
-            )
-        frame, name = frame.iloc[np.argsort(ids.to_numpy())], data.labels
-    elif not keys:
-        _refuse_hidden_codes(frame, held, indices, data, wanted)
-    if name is None or (key := find_column(frame, name)) is None:
-        return _Table(frame, frame.index, groups_of)
-    labels = pd.Index(as_typed(frame, key), name=str(key))
-    if labels.hasnans:
-        row = labels.isna().argmax() + 1
-        raise DataError(f"The label column {key!r} is empty in row {row}. Fill it in.")
-    if not keys and any(_is_same(wanted.get(index.name), name) for index in indices):
-        return _Table(frame, frame.index, groups_of)  # it names each row's group
-    if not labels.is_unique:
-        raise DataError(
-            f"The label column {key!r} has {labels[labels.duplicated()][0]!r} more than once. "
-            "Each row needs its own label."
-        )
-    return _Table(frame, labels, groups_of)
-
-
-def _key(
-    frame: pd.DataFrame,
-    index: Declaration,
-    held: list[Declaration],
-    data: Data,
-    wanted: Mapping[str, Columns],
-) -> str | None:
-    """If the rows of `frame` are the groups of an index in another table, their key column."""
-    column = wanted.get(index.name)
-    if not isinstance(column, str):
-        return None
-    others = [table for table in data.tables if table is not frame and _has(table, column)]
-    dims = {v.dims[0] for v in held if v.dims and v.indexes != index.indexes}
-    if not others or index.dims[0] in dims:
-        return None
-    if index.indexes not in dims:  # only its length tells a bare list of groups
-        return column if _has(frame, column) and len(frame) < max(map(len, others)) else None
-    if named := [name for name in (column, index.name) if _has(frame, name)]:
-        return named[0]
-    used = others[0][find_column(others[0], column)].dropna()
-    texts = (name for name in frame.columns if frame[name].dtype.kind == used.dtype.kind == "O")
-    return next((str(n) for n in texts if frame[n].is_unique and used.isin(frame[n]).all()), None)
-
-
-def _are_codes(column: "pd.Series[Any]") -> bool:
-    return column.dtype.kind in "iuf" and sorted(column) == list(range(1, len(column) + 1))
-
-
-def _refuse_hidden_codes(
-    frame: pd.DataFrame,
-    held: list[Declaration],
-    indices: list[Declaration],
-    data: Data,
-    wanted: Mapping[str, Columns],
-) -> None:
-    """A table of groups with no key is taken in order, unless a column suggests another order."""
-    dims = {variable.dims[0] for variable in held if variable.dims}
-    for index in (i for i in indices if i.indexes in dims and i.dims[0] not in dims):
-        for name in frame.columns:
-            in_use = (data.labels, frame.index.name, *wanted.values())
-            is_free = not any(_is_same(used, name) for used in in_use)
-            if is_free and _are_codes(frame[name]) and not frame[name].is_monotonic_increasing:
-                raise DataError(
-                    f"The column {name!r} looks like the codes of {index.name}, out of order. If "
-                    f"it is, rename it to {index.name!r}; if not, drop it."
-                )
-
-
-def _find(name: str, tables: list[_Table]) -> list[_Table]:
-    holders = [table for table in tables if _has(table.frame, name)]
-    if not holders:
+def holders(name: str, tables: list[Table]) -> list[Table]:
+    """The tables that have a column, which are at least one."""
+    if not (found := [table for table in tables if table.has(name)]):
         headers = [column for table in tables for column in table.frame.columns]
         hint = suggestion(name, headers) or f" The columns are: {listing(headers, 20) or 'none'}."
         raise DataError(f"there is no column {name!r}.{hint}")
-    return holders
+    return found
 
 
-def _source(variable: Declaration, columns: Columns, tables: list[_Table]) -> _Table:
-    first = columns if isinstance(columns, str) else columns[0]
-    holders = _find(first, [table for table in tables if variable.name not in table.groups_of])
-    if len(holders) > 1:
-        advice = "Drop all but one."
-        if variable.base == "int" and not variable.indexes:
-            advice = "If it joins them, declare it with bounds like <lower=1, upper=J>."
-        raise DataError(f"{len(holders)} tables have a column {first!r}. {advice}")
-    return holders[0]
-
-
-def _take(variable: Declaration, columns: Columns, table: _Table, is_labels: bool) -> Any:
-    names, frame = [columns] if isinstance(columns, str) else columns, table.frame
-    keys = [find_column(_find(name, [table])[0].frame, name) for name in names]
-    if len(keys) > 1 or len(variable.sizes) > 1:
-        return frame[keys].set_axis(table.rows).set_axis(names, axis=1)
-    column = frame[keys[0]]
-    if not variable.sizes:
-        if column.nunique(dropna=False) != 1:
-            raise DataError(
-                f"the column {keys[0]!r} does not hold one value, but it is declared {variable}."
+def assign(
+    wanted: dict[Declaration, Columns], tables: list[Table], keys: Iterable[str]
+) -> dict[str, str]:
+    """Give each variable to its table. Return the faults of those that have none, or several."""
+    faults, options = {}, {}
+    for variable, columns in wanted.items():
+        try:
+            options[variable] = _options(columns, tables)
+        except DataError as error:
+            faults[variable.name] = f"{variable.name}: {error}"
+    # What only one table can give tells what the rows of each are, and that settles the rest.
+    for variable in sorted(options, key=lambda variable: len(options[variable])):
+        found, columns = options[variable], wanted[variable]
+        if len(found) == 1 or variable.indexes or fold(columns) in map(fold, keys):
+            max(found, key=lambda table: _suitability(table, variable)).supplies[variable] = columns
+        else:
+            advice = "Drop all but one."
+            if variable.base == "int":
+                advice = "If it joins them, declare it with bounds like <lower=1, upper=J>."
+            first = names_in(columns, tables)[0]
+            faults[variable.name] = (
+                f"{variable.name}: {len(found)} tables have a column {first!r}. {advice}"
             )
-        return column.iloc[0]
-    if variable.indexes:
-        column = _codes_or_labels(column, as_typed(frame, keys[0]), is_labels)
-    return column.set_axis(table.rows)
+    return faults
 
 
-def _codes_or_labels(
-    column: "pd.Series[Any]", typed: "pd.Series[Any]", is_labels: bool
-) -> "pd.Series[Any]":
-    """Numbers are codes, unless the user calls them labels or writes them like 007."""
-    if column.dtype.kind not in "iuf":
-        return column
-    if typed.dtype.kind in "iuf":
-        return column.astype("category") if is_labels else column
-    return typed if is_labels or typed.str.match(r"0\d").any() else column
+def _options(columns: Columns, tables: list[Table]) -> list[Table]:
+    names = names_in(columns, tables)
+    each = [holders(name, tables) for name in names]
+    if not (found := [table for table in tables if all(table in own for own in each)]):
+        raise DataError(f"the columns {listing(names)} are in different tables. Merge them.")
+    return found
+
+
+def _suitability(table: Table, variable: Declaration) -> tuple[bool, bool, int]:
+    """An index belongs with the observations, and not with the groups that it picks from."""
+    sizes = table.row_sizes()
+    is_along = bool(variable.dims) and variable.dims[0] in sizes
+    return is_along, variable.indexes not in sizes, len(table.frame)

@@ -1,6 +1,6 @@
 """One value to the array that its declaration asks for, with nothing lost on the way."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Number
@@ -20,10 +20,16 @@ _SHOWN = 5
 
 @dataclass(frozen=True)
 class Subject:
-    """A variable under check, and the columns that it came from, if any."""
+    """A variable under check, and how to name its elements.
+
+    That is by the `columns` that it came from, or by `labels` once it has been rearranged.
+    `by_row` says that it is still a table's rows, whose numbers are not the variable's indexes.
+    """
 
     variable: Declaration
     columns: str | list[str] | None = None
+    labels: Sequence["pd.Index[str] | None"] = ()
+    by_row: bool = False
 
     def refuse(self, wrong: NDArray[np.bool_], found: Any, why: str) -> NoReturn:
         """Name the first few wrong elements, with `found` as their values or one word for all."""
@@ -38,9 +44,12 @@ class Subject:
         )
 
     def _cell(self, at: NDArray[np.intp]) -> str:
+        name = self.variable.name
         if not len(at):
-            return self.variable.name
-        cell = f"{self.variable.name}[{','.join(map(str, at + 1))}]"
+            return name
+        labels = self.labels or [None] * len(at)
+        places = (n + 1 if own is None else own[n] for n, own in zip(at, labels, strict=False))
+        cell = name if self.by_row else f"{name}[{','.join(map(str, places))}]"
         if not self.columns:
             return cell
         names = [self.columns] if isinstance(self.columns, str) else self.columns
@@ -76,7 +85,9 @@ def to_array(value: Any, subject: Subject, *, allow_nan: bool = False) -> NDArra
     array = array.astype(np.float64) if array.dtype.kind == "f" else array
     if array.dtype.kind == "f" and (fraction := np.floor(array) != array).any():
         subject.refuse(fraction, array, "Pass whole numbers.")
-    if (beyond := (array < np.int64(_INT_RANGE.min)) | (array > np.int64(_INT_RANGE.max))).any():
+    lowest, highest = np.int64(_INT_RANGE.min), np.int64(_INT_RANGE.max)
+    if array.size and (array.min() < lowest or array.max() > highest):
+        beyond = (array < lowest) | (array > highest)
         subject.refuse(beyond, array, f"Stan's integers end at ±{_INT_RANGE.max:,}.")
     return array.astype(np.int64, order="C")
 
@@ -109,6 +120,11 @@ def _numbers(array: NDArray[Any], subject: Subject) -> NDArray[Any]:
         advice = "Pass numbers."
         if variable.base == "int" and variable.sizes and not variable.indexes:
             advice = "Pass numbers or, if these are labels, declare bounds like <lower=1, upper=J>."
+        elif variable.base == "real" and len(variable.sizes) > 1:
+            advice = (
+                "Pass numbers or, for a predictor's indicators, make the column a Categorical and "
+                f"list it in bayeskit.Data(table, {variable.name}=[...])."
+            )
         # In a column of text that is mostly numbers, the other cells are the cause.
         cause = wrong & pd.isna(pd.to_numeric(array.astype(str).ravel(), errors="coerce")).reshape(
             array.shape

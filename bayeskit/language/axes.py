@@ -17,7 +17,7 @@ class Axes:
     """`uses` gives each (variable, axis, size) that a variable's values are an index on.
 
     `ordered` are the sizes along which the program takes a lag, a difference, a running sum, a
-    trend or cut points.
+    trend or cut points. `stepped` are those with a reason other than cut points.
     """
 
     def __init__(self, flow: Flow) -> None:
@@ -26,6 +26,7 @@ class Axes:
         self._ordinal_outcomes: set[str] = set()
         self._numbers: set[str] = set()  # those that are added, multiplied or ranked
         self._ordered: set[str | None] = set()
+        self._cut: set[str | None] = set()
         self._slices: dict[str | None, set[str]] = defaultdict(set)
         self._filled: set[str] = set()  # slices that are assigned, or given a distribution
         for step in flow.steps:
@@ -37,7 +38,8 @@ class Axes:
                     for name in assigned(step.target):
                         self._ordered.update((self._shapes.of_variable(name) or ())[-1:])
         self._note_types_and_loops()
-        self.ordered = {size for size in self._ordered if size}
+        self.stepped = {size for size in self._ordered if size}
+        self.ordered = self.stepped | {size for size in self._cut if size}
 
     def indexes(self, variable: Declaration) -> str | None:
         """The size that a data variable picks from, if it is an index."""
@@ -56,10 +58,14 @@ class Axes:
         return is_number or variable.name in self._ordinal_outcomes
 
     def _note_types_and_loops(self) -> None:
-        carried = {loop for loop, _ in carried_over(self._flow)}
-        for name, variable in self._flow.variables.items():
+        # An integer that is carried over only keeps count of the place to fill or read next.
+        variables = self._flow.variables
+        carried = {
+            loop for loop, name in carried_over(self._flow) if variables[name].kind.text != "int"
+        }
+        for name, variable in variables.items():
             if any(kind.text.endswith("ordered") for kind in variable.kind.find("type")):
-                self._ordered.update((self._shapes.of_variable(name) or ())[-1:])
+                self._cut.update((self._shapes.of_variable(name) or ())[-1:])
         for step in self._flow.steps:
             is_range = step.kind == "loop" and step.value.kind == "range"
             if is_range and (step.target.text in self._numbers or step.target.text in carried):
@@ -141,7 +147,7 @@ class Axes:
         if density.startswith("ordered_"):
             self._ordinal_outcomes |= outcomes
             size, owners = _one_more(size), []
-            self._ordered.add(size)
+            self._cut.add(size)
         for name in outcomes:
             for owner in owners or [""]:
                 last_axis = len(self._shapes.of_variable(owner) or ()) - 1

@@ -109,6 +109,14 @@ class Roles:
         return bool(self._flow.variables[name].sizes)
 
 
+def modelled_data(flow: Flow) -> set[str]:
+    """The data that stand as the first argument of a density."""
+    roles = Roles(flow, set())
+    terms = (step.value for step in flow.steps if step.kind == "density")
+    variates = (variate for term in terms for _, variate in roles.densities(term))
+    return {name for variate in variates for name in roles.outcomes(variate)}
+
+
 def unused_parameters(flow: Flow) -> set[str]:
     """Those that can neither change the log density nor cause a draw to be rejected."""
     telling = []

@@ -11,6 +11,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from bayeskit.data.indexes import Layout
 from bayeskit.language.program import REPLICATE
 from bayeskit.posterior.observations import Outcome, log_likelihood, outcome_of, take
 from bayeskit.posterior.result import Result
@@ -113,7 +114,7 @@ class Tree:
         """Add the outcome, and as its predictors the other data that have its sizes."""
         name, program = outcome.name, self._result.program
         dims = program.data[name].dims
-        axes = self._axes(name, dims, outcome.values.shape)
+        axes = self._axes(name, Layout(program).axes(program.data[name]), outcome.values.shape)
         if outcome.is_flattened:
             axes = {self._numbered(name, 0): _observed_cells(axes, outcome.is_observed)}
         observed = xr.DataArray(outcome.observed, axes, list(axes))

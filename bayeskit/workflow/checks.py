@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from bayeskit.cmdstan.methods import log_density
 from bayeskit.cmdstan.session import open_session
 from bayeskit.data.check import StanData
+from bayeskit.data.indexes import Layout
 from bayeskit.errors import DataError, ModelError, OptionError, SamplingError, listing
 from bayeskit.language.expressions import evaluate
 from bayeskit.language.program import PRIOR_SWITCH, REPLICATE, Program
@@ -99,7 +100,7 @@ def plot_predictive(result: Result) -> "Figure":
             result.data.column_of(name),
             values,
             result.draws.pooled(name + REPLICATE),
-            result.data.labels.get(result.program.data[name].indexes or "", []),
+            result.data.labels.get(Layout(result.program).picks.get(name, ""), []),
         )
         for name, values in observed.items()
     ]

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from bayeskit.bundled.entries import entry_of
 from bayeskit.data.check import StanData
+from bayeskit.data.indexes import Layout
 from bayeskit.data.inputs import Data, find_column
 from bayeskit.data.new_data import merge_with_fitted, rename_for_prediction
 from bayeskit.errors import DataError, ModelError, OptionError, listing, suggestion
@@ -161,7 +162,7 @@ def _inputs(program: Program, data: StanData, names: list[str]) -> dict[str, pd.
             numbered = [f"{stem}[{n + 1}]" for n in range(values.shape[1])]
             own |= zip(data.labels.get(variable.dims[1], numbered), values.T, strict=True)
         else:
-            labels = data.labels.get(variable.indexes or "")
+            labels = data.labels.get(Layout(program).picks.get(name, ""))
             own[str(data.columns.get(name, stem))] = (
                 np.array(labels)[values - 1] if labels else values
             )

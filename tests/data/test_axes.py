@@ -1,17 +1,14 @@
-import warnings
-
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 import xarray as xr
+from support import assert_mean
+from table_models import GROUPED, ORDINAL, PAIRED, program, refusal
 
 import bayeskit as bk
 
-GROUPED = bk.Model(
-    code="data { int N, J; array[N] int<lower=1, upper=J> g; vector[N] y; vector[J] u; }"
-)
-PAIRED = bk.Model(code="data { int N; vector[N] a, b; }")
 ROWS = pd.DataFrame({"g": ["b", "a", "c", "b"], "y": [1.0, 2, 3, 4]})
 GROUPS = pd.DataFrame({"g": ["c", "a", "b"], "u": [30.0, 10, 20]})
 CODED, CODED_GROUPS = ROWS.assign(g=[2, 1, 3, 2]), GROUPS.assign(g=[3, 1, 2])
@@ -71,7 +68,7 @@ def test_codes_from_one_are_never_recoded():
     assert (checked.values["g"].tolist(), checked.labels["J"]) == ([2, 1, 3, 2], ["1", "2", "3"])
     apart = GROUPED.check(bk.Data(CODED[:3], pd.DataFrame({"u": [10, 20, 30]})))
     assert apart.values["u"].tolist() == [10, 20, 30]
-    ratings = bk.Model(code=ORDINAL).check({"y": pd.Categorical([1, 2, 4, 5]), "K": 5})
+    ratings = ORDINAL.check({"y": pd.Categorical([1, 2, 4, 5]), "K": 5})
     assert ratings.values["y"].tolist() == [1, 2, 4, 5]
 
 
@@ -132,9 +129,6 @@ def test_labels_in_a_file_stay_as_typed(tmp_path, cells, options, labels):
     )
 
 
-ORDINAL = "data { int N, K; array[N] int<lower=1, upper=K> y; } parameters { real e; ordered[K - 1] c; } model { y ~ ordered_logistic(rep_vector(e, N), c); }"
-
-
 @pytest.mark.parametrize(
     ("model", "data", "message"),
     [
@@ -147,15 +141,12 @@ ORDINAL = "data { int N, K; array[N] int<lower=1, upper=K> y; } parameters { rea
             bk.Data(ROWS.merge(GROUPS), w=[1, 2, 3]),
             "w has no labels",
         ),
-        (
-            PAIRED,
-            bk.Data(
-                *(pd.DataFrame({"id": list(ids), n: 0}) for n, ids in (("a", "pq"), ("b", "qp")))
-            ),
-            "same values of 'id' in different orders",
-        ),
         (GROUPED, bk.Data(ROWS, GROUPS[:2]), "g has 'b', not among the labels of u"),
-        (GROUPED, bk.Data(ROWS, GROUPS.assign(g=["a", "a", "b"])), "has 'a' more than once"),
+        (
+            GROUPED,
+            bk.Data(ROWS, GROUPS.assign(g=["a", "a", "b"])),
+            "has g 'a' more than once, in rows 1, 2",
+        ),
         (
             GROUPED,
             bk.Data(ROWS.assign(g=["a", None, "b", "c"]), GROUPS),
@@ -176,9 +167,9 @@ ORDINAL = "data { int N, K; array[N] int<lower=1, upper=K> y; } parameters { rea
             {"a": ROWS.set_index("g")["y"], "b": ROWS.set_index("g")["y"].sort_index()},
             "different orders",
         ),
-        (GROUPED, bk.Data(CODED, CODED_GROUPS.rename(columns={"g": "id"})), "looks like the codes"),
+        (GROUPED, bk.Data(CODED, CODED_GROUPS.rename(columns={"g": "id"})), "Nothing joins g"),
         (GROUPED, bk.Data(CODED, GROUPS.assign(g=[103, 101, 102])), "not among the labels"),
-        (GROUPED, bk.Data(ROWS, GROUPS, J=4), "J is 4, but it has 3 labels"),
+        (GROUPED, bk.Data(ROWS, GROUPS, J=4), "J = 4 groups, but has 3 labels"),
         (
             GROUPED,
             {"g": [1, 2], "y": [1, 2], "u": pd.Series([1, 2, 3]).rename_axis("t")},
@@ -188,7 +179,7 @@ ORDINAL = "data { int N, K; array[N] int<lower=1, upper=K> y; } parameters { rea
         (bk.Model("regression"), pd.DataFrame({"y": [1], "X": [1], "X1": [2]}), "Say which"),
         (bk.Model("rate"), {"k": 1, "n": 2, "prior_alpha": 3}, "Did you mean 'prior_a'"),
         (bk.Model("regression"), {"y": [], "X": []}, "N is 0"),
-        (bk.Model(code=ORDINAL), {"y": ["low", "high"]}, "ordered outcome"),
+        (ORDINAL, {"y": ["low", "high"]}, "depends on the order along K"),
     ],
 )
 def test_refusals(model, data, message):
@@ -210,13 +201,155 @@ def test_labels_reach_every_result(radon):
     assert [tick.get_text() for tick in ticks] == [f"alpha[{name}]" for name in names]
 
 
-@pytest.mark.parametrize("twin", ["Café", "café ", "café.", "cafe\u0301"])
-def test_labels_that_look_like_one_are_named(twin):
-    groups = ["café", "bar", twin, "bar"]
-    with pytest.warns(UserWarning, match=f"separate groups: (?!.*bar).*'{twin}'"):
-        bk.Model("grouped_means").check({"y": range(4), "group": groups})
-    with warnings.catch_warnings(action="error"):
-        bk.Model("grouped_means").check({"y": range(4), "group": pd.Categorical(groups)})
+@pytest.mark.parametrize("twin", ["café ", "\u00a0café", "cafe\u0301"])
+@pytest.mark.parametrize("kind", [list, pd.Categorical])
+def test_outer_spaces_and_unicode_form_make_no_new_group(twin, kind):
+    checked = bk.Model("grouped_means").check({"y": range(3), "group": kind(["café", "bar", twin])})
+    assert (checked.labels["J"], checked.values["group"].tolist()) in [
+        (["bar", "café"], [2, 1, 2]),
+        (["café", "bar"], [1, 2, 1]),
+    ]
+
+
+@pytest.mark.parametrize("twin", ["Le Café", "le café.", "le  café"])
+def test_labels_that_look_alike_are_refused_unless_categorical(twin):
+    model, groups = bk.Model("grouped_means"), ["le café", "bar", twin, "bar"]
+    refusal(model, {"y": range(4), "group": groups}, f"look alike: (?!.*bar).*'{twin}'")
+    assert model.check({"y": range(4), "group": pd.Categorical(groups)}).values["J"] == 3
+
+
+@pytest.mark.parametrize("nothing", [None, np.nan, pd.NA, "", " ", "#N/A"])
+def test_a_missing_label_is_refused_by_row(nothing):
+    table = pd.DataFrame({"group": ["a", nothing, "b"], "y": [1, 5, 2], "sigma": 1})
+    refusal(bk.Model("grouped_means"), table, r"'group', row 2\) is missing.*give it a label")
+    refusal(
+        bk.Model("schools"), bk.Data(table, labels="group"), "missing in row 2.*give it a label"
+    )
+    refusal(bk.Model("schools"), table.set_index("group"), "no label in row 2")
+
+
+MATCHES = program(
+    "int N, J; array[N] int<lower=1, upper=J> home, away;",
+    "vector[J] skill;",
+    "target += skill[home] - skill[away];",
+)
+GAMES = pd.DataFrame({"home": [2, 4, 5], "away": [1, 3, 3]})
+
+
+@pytest.mark.parametrize(
+    "data",
+    [bk.Data(GAMES, labels="home"), GAMES.astype({"home": "category"}), GAMES.astype("category")],
+)
+def test_if_one_index_has_numbers_for_labels_then_all_do(data):
+    values = MATCHES.check(data).values
+    assert (values["J"], values["home"].tolist(), values["away"].tolist()) == (
+        5,
+        [2, 4, 5],
+        [1, 3, 3],
+    )
+
+
+def test_codes_beside_sorted_text_are_refused():
+    refusal(MATCHES, GAMES.assign(home=list("xyz")), "away has numbers, where home has the labels")
+
+
+TWO_FACTORS = program(
+    "int N; array[N] int<lower=1, upper=2> sex, arm; vector[N] y; vector[2] prior;",
+    "vector[2] a, b, c;",
+    "b ~ normal(prior, 1); y ~ normal(a[sex] + c[arm] + b[1] * b[2], 1);",
+)
+TRIAL = pd.DataFrame({"sex": ["m", "f", "m"], "arm": ["drug", "placebo", "drug"], "y": 0})
+
+
+def test_a_literal_bound_is_coded_for_each_variable():
+    checked = TWO_FACTORS.check(bk.Data(TRIAL, prior=[5, 6]))
+    assert (checked.values["sex"].tolist(), checked.values["arm"].tolist()) == (
+        [2, 1, 2],
+        [1, 2, 1],
+    )
+    assert checked.labels == {"sex_level": ["f", "m"], "arm_level": ["drug", "placebo"]}
+
+
+def test_a_subset_is_coded_as_the_whole_or_refused():
+    men = TRIAL.assign(sex="m")
+    refusal(TWO_FACTORS, bk.Data(men, prior=[5, 6]), "picks from 2 groups.*Categorical")
+    men["sex"] = pd.Categorical(men["sex"], ["f", "m"])
+    assert TWO_FACTORS.check(bk.Data(men, prior=[5, 6])).values["sex"].tolist() == [2, 2, 2]
+
+
+def test_indexes_of_one_variable_share_a_literal_size():
+    model = program(
+        "array[2] int home, away; vector[3] u;",
+        "vector[3] skill;",
+        "target += skill[home] - skill[away] + u[away];",
+    )
+    data = {"home": ["x", "z"], "away": ["y", "x"], "u": {"z": 3, "y": 2, "x": 1}}
+    values = model.check(data).values
+    assert [values["u"][values[name] - 1].tolist() for name in ("home", "away")] == [[1, 3], [2, 1]]
+
+
+@pytest.mark.parametrize("k", [[3, 1, 2], pd.Categorical([3, 1, 2]), ["3", "1", "2x"]])
+def test_a_bound_that_is_no_number_of_groups_is_not_inferred(k):
+    model = program("int N, n; array[N] int<lower=1, upper=n> k;", "real p;", "k ~ binomial(n, p);")
+    refusal(model, {"k": k}, "n is missing|is the text '2x'")
+
+
+@pytest.mark.parametrize("kind", [list, pd.Categorical])
+def test_an_index_needs_no_bounds(kind):
+    model = program("int N, J; array[N] int g;", "vector[J] a;", "target += a[g];")
+    checked = model.check({"g": kind(["q", "p", "q"])})
+    assert (checked.values["g"].tolist(), checked.labels) == ([2, 1, 2], {"J": ["p", "q"]})
+    refusal(model, {"g": [0, 1, 2]}, "Stan counts from 1")
+
+
+def test_labels_of_a_literal_size_reach_only_what_is_indexed(tmp_path):
+    model = program(
+        "array[4] int district; vector[4] y;",
+        "vector[2] a, b;",
+        "a ~ normal(0, 100); b ~ std_normal(); y ~ normal(a[district], 1);",
+    )
+    model = bk.Model(code=model.code + "generated quantities { vector[4] level = a[district]; }")
+    table = pd.DataFrame({"district": ["west", "east"] * 2, "y": [20, 0, 20, 0]})
+    bk.fit(model, table, seed=1, file=tmp_path / "fit.nc")
+    fit = bk.load(tmp_path / "fit.nc")
+    assert list(fit.summary(["a", "b"]).index) == ["a[east]", "a[west]", "b[1]", "b[2]"]
+    assert_mean(fit.draws("a[west]"), 20)
+    level = fit.predict({"district": ["west"] * 4})["level"]
+    np.testing.assert_allclose(level[:, 1], fit["a[west]"])
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        pl.DataFrame({"group": ["b", "a"], "y": pl.Series([1, 2], dtype=pl.Int128)}),
+        pl.DataFrame({"group": pl.Series(["b", "a"], dtype=pl.Enum(["a", "b"])), "y": [1, 2]}),
+        ARROW := pa.table({"group": pa.array(["b", "a"]).dictionary_encode(), "y": [1, 2]}),
+        ARROW.to_pandas(types_mapper=pd.ArrowDtype),
+        dict(ARROW.to_pandas(types_mapper=pd.ArrowDtype)),
+        {"group": ARROW["group"], "y": pl.Series([1, 2], dtype=pl.Int128)},
+    ],
+)
+def test_the_column_types_of_polars_and_arrow(table):
+    checked = bk.Model("grouped_means").check(table)
+    groups = [checked.labels["J"][code - 1] for code in checked.values["group"]]
+    assert (groups, checked.values["y"].tolist()) == (["b", "a"], [1, 2])
+
+
+def test_an_element_that_moved_is_named_by_its_label():
+    model = program("int N, J; array[N] int<lower=1, upper=J> g; vector<lower=15>[J] u;")
+    refusal(model, ROWS.merge(GROUPS), r"u\[a\] is 10")
+
+
+def test_checked_data_print_where_each_variable_came_from():
+    data = bk.Data(ROWS.rename(columns={"y": "out"}).assign(note=""), GROUPS, y="out")
+    assert str(GROUPED.check(data)).splitlines() == [
+        "N: 4, from g",
+        "J: 3, from u; labelled c, a, b (as given)",
+        "g: 4 values, from the column 'g' of table 1; coded c = 1, a = 2, b = 3",
+        "y: 4 values, from the column 'out' of table 1",
+        "u: 3 values, from the column 'u' of table 2, by 'g'",
+        "Not used: note",
+    ]
 
 
 def test_a_later_value_replaces_an_earlier_column():
@@ -226,7 +359,7 @@ def test_a_later_value_replaces_an_earlier_column():
 
 
 def test_an_ordered_outcome_keeps_its_order_beside_other_labels():
-    model = bk.Model(code=ORDINAL.replace("y; }", "y; vector[K] counts; }"))
+    model = bk.Model(code=ORDINAL.code.replace("y; }", "y; vector[K] counts; }"))
     y = pd.Series(pd.Categorical(["high", "low", "high"], ["low", "high"], ordered=True))
     values = model.check({"y": y, "counts": y.value_counts()}).values
     assert (values["y"].tolist(), values["counts"].tolist()) == ([2, 1, 2], [1, 2])
