@@ -62,7 +62,8 @@ def read_delimited(text: str, header: int | None, decimal: str | None, suffix: s
     for name in named.keys() - marks.keys():
         if _has_na(named[name]):
             place = _Place(body, lines - last - 1, names.index(name), separator)
-            na_is_usual = any(_has_na(named[own]) for own in marks)
+            has_r_row_numbers = not names[0] and below[0][1][0] == "1"
+            na_is_usual = has_r_row_numbers or any(_has_na(named[own]) for own in marks)
             named[name] = pc.if_else(_missing(place, named[name], na_is_usual), "", named[name])
     return typed_table(named, marks, index)
 
@@ -79,8 +80,12 @@ def _without_bugs_marks(text: str) -> str:
 
 def _is_column_with_row_names(sample: list[str], decimal: str | None) -> bool:
     """Whether lines like "1 151" under one name are row names and values, and not thousands."""
-    name, *rows = [line.rstrip("\n").split(" ") for line in sample if line.strip()][:HEAD] or [[]]
-    if len(name) != 1 or re.search("[\t;,|]", name[0]) or not has_row_names(1, rows, " "):
+    lines = [re.split(" +", line.strip(" \n")) for line in sample if line.strip()][:HEAD]
+    start = max((n for n, cells in enumerate(lines) if len(cells) == 1), default=None)
+    if start is None:
+        return False
+    name, *rows = lines[start:]
+    if is_value(name[0]) or re.search("[\t;,|]", name[0]) or not has_row_names(1, rows, " "):
         return False
     row_names = [row[0].strip('"') for row in rows]
     if len(rows) > 1 and row_names == [str(n) for n in range(1, len(rows) + 1)]:

@@ -1,6 +1,7 @@
 """Find how the first rows of a table are laid out: the separator, the header, any row names."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice, zip_longest
@@ -75,11 +76,16 @@ def find_header(
         raise DataError("the file is empty.")
     if given:
         return head[0]
-    rows = [row for row in head if not row[1][0].startswith("#") or is_value(row[1][0])]
+    rows = [row for row in head if not _is_comment(row[1])]
     if rows and (given is False or _is_matrix([cells for _, cells in rows], is_matrix_usual)):
         width = max(i for _, cells in rows for i, cell in enumerate(cells, 1) if cell)
         return rows[0][0] - 1, [f"V{n}" for n in range(1, width + 1)]
     return head[_header(head)]
+
+
+def _is_comment(cells: list[str]) -> bool:
+    """Not so a row that starts with a spreadsheet's error, such as #DIV/0!."""
+    return cells[0].startswith("#") and not re.fullmatch(r"#N/A|#[A-Z/0]+[!?]", cells[0])
 
 
 def _is_matrix(rows: list[list[str]], is_usual: bool) -> bool:
@@ -119,7 +125,7 @@ def _header(head: list[Row]) -> int:
         start = 0  # in one column, only an empty line tells a title from a name
     while start + 1 < len(head):
         cells, width = head[start][1], max(filled[start + 1 : start + 20])
-        comment = cells[0].startswith("#") and (filled[start] != width or width == 1)
+        comment = _is_comment(cells) and (filled[start] != width or width == 1)
         title = cells[0] and 2 * filled[start] <= width
         following = head[start + 1][1]
         names_one_column = len(following) <= 2 and following[-1] and is_value(following[-1])

@@ -38,6 +38,10 @@ class RObject:
         return list(values.tolist()) if isinstance(values, np.ndarray) else []
 
 
+class Workspace(dict[str, Any]):
+    """The objects of an R file by name. Its data frames and lists may hold a model's variables."""
+
+
 class _NotDataError(DataError):
     """An object that we cannot convert. It need not spoil the others in its file."""
 
@@ -61,7 +65,7 @@ def convert_file(objects: list[tuple[str | None, RObject]]) -> pd.DataFrame | di
             return _unnamed(own)
         else:
             raise DataError("a value has no name. Write each as name <- value.")
-    return _by_name(pairs)
+    return Workspace(_by_name(pairs))
 
 
 def _unnamed(own: RObject) -> pd.DataFrame:
