@@ -11,6 +11,7 @@ import pandas as pd
 
 from bayeskit.bundled.entries import ENTRIES, FOLDER, entry_of
 from bayeskit.data.check import StanData, check_data
+from bayeskit.data.files import with_tables_chosen
 from bayeskit.data.inputs import Data
 from bayeskit.errors import DataError, ModelError, listing, suggestion
 from bayeskit.language.program import CHECKS_SWITCH, PRIOR_SWITCH, Program
@@ -102,8 +103,9 @@ class Model:
     def _map(self, data: Any) -> StanData:
         """As `check`, for a program that is about to be compiled, and so needs no stanc yet."""
         entry = entry_of(self.program)
+        chosen = with_tables_chosen(Data(data), self.program)
         try:
-            return check_data(self.program, entry.reshape(Data(data)), entry.defaults)
+            return check_data(self.program, entry.reshape(chosen), entry.defaults)
         except DataError:
             self._check_types()  # or a typo in the program would pose as a fault in the data
             raise

@@ -3,7 +3,7 @@
 import csv
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +12,12 @@ import pandas as pd
 
 import bayeskit as bk
 from bayeskit.atomic import replacing
+from bayeskit.data.files import choose_table
 from bayeskit.data.inputs import find_column
 from bayeskit.errors import listing
 from bayeskit.posterior.summary import PROBS
 from bayeskit.readers.cells import as_typed
+from bayeskit.readers.formats import read_file
 
 _OF_READER = ("encoding", "decimal", "header", "sheet", "fill")
 _OF_DATA = ("labels", "allow_nan", "allow_totals")
@@ -30,7 +32,12 @@ def _data(model: str, paths: list[str], options: dict[str, Any]) -> bk.Data:
     """Build the data from the options that concern them, and remove those."""
     reading = _take(options, _OF_READER)
     sources = [bk.example_data(model)] if options.pop("example", False) else []
-    files = [bk.read_data(path, **reading) for path in paths]
+
+    def choose(headers: Mapping[str, Collection[str]]) -> str | None:
+        mapped = [name for _, text in options.get("columns", ()) for name in text.split(",")]
+        return choose_table([*bk.Model(model).data, *mapped], headers)
+
+    files = [read_file(path, choose, **reading) for path in paths]
     tables = [file for file in files if isinstance(file, pd.DataFrame)]
     for column, text in options.pop("order", ()):
         _order(tables, column, [label.strip() for label in text.split(",")])

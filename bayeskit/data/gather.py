@@ -31,6 +31,7 @@ from bayeskit.errors import DataError, listing, suggestion
 from bayeskit.language.declarations import Declaration
 from bayeskit.language.program import Program
 from bayeskit.readers.cells import as_typed
+from bayeskit.readers.value_labels import as_numbers
 
 
 @dataclass
@@ -235,7 +236,7 @@ def _cells(
         if variable.indexes:
             return frame[headers].set_axis(columns, axis=1)
         return design_matrix(variable, columns, frame, levels, may_code=may_code)
-    column = frame[headers[0]]
+    column = frame[headers[0]] if variable.indexes else as_numbers(frame, headers[0])
     if not variable.sizes:
         if column.nunique(dropna=False) != 1:
             raise DataError(

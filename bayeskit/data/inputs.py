@@ -10,6 +10,8 @@ import pyarrow as pa
 
 from bayeskit.errors import DataError, listing
 from bayeskit.readers.formats import read_data
+from bayeskit.readers.r_objects import Workspace
+from bayeskit.readers.workbooks import SeveralSheetsError
 
 
 class Data:
@@ -67,6 +69,8 @@ class Data:
         self.matches_by_name = True
         self.made_from: dict[str, str] = {}  # the columns behind values that were reshaped
         self.named: set[str] = set()  # unlike a mapping's keys, these must be declared
+        # Files with several tables, among which only a model can choose.
+        self.undecided: list[str | os.PathLike[str] | Workspace] = []
         for source in sources:
             self._add(source)
         self.assign(variables)
@@ -75,7 +79,8 @@ class Data:
         """As the keywords do, for names that cannot be keywords, such as `labels`."""
         self.named |= variables.keys()
         for name, value in variables.items():
-            if isinstance(value, str) or (self.tables and _is_list_of_names(value)):
+            has_tables = self.tables or self.undecided
+            if isinstance(value, str) or (has_tables and _is_list_of_names(value)):
                 self.columns[name] = value if isinstance(value, str) else list(value)
             else:
                 self._set({name: value})
@@ -87,11 +92,18 @@ class Data:
 
     def _add(self, source: Any) -> None:
         is_path = isinstance(source, str | os.PathLike)
-        source = read_data(source) if is_path else _as_pandas(source)
+        try:
+            source = read_data(source) if is_path else _as_pandas(source)
+        except SeveralSheetsError:
+            self.undecided.append(source)
+            return
+        if isinstance(source, Workspace):
+            self.undecided.append(source)
         if isinstance(source, pd.Series):
             source = source.to_frame()
         if isinstance(source, Data):
             self.tables += source.tables
+            self.undecided += source.undecided
             self._set(source.values)
             self.columns |= source.columns
             self.labels = self.labels or source.labels

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bayeskit.data.check import StanData, check_data
+from bayeskit.data.files import with_tables_chosen
 from bayeskit.data.indexes import Layout
 from bayeskit.data.inputs import Data
 from bayeskit.data.tables import Columns, as_tables, matching_columns, names_in, row_sizes
@@ -15,6 +16,7 @@ from bayeskit.language.program import NEW, Program
 
 def rename_for_prediction(program: Program, fitted: StanData, new: Data) -> Data:
     """Send `x`, or the column that the fit took `x` from, to `x_new` where the program has one."""
+    new = with_tables_chosen(new, program)
     targets = {name.removesuffix(NEW): name for name in program.prediction_inputs}
     values = {targets.get(name, name): value for name, value in new.values.items()}
     columns = {targets.get(name, name): column for name, column in new.columns.items()}

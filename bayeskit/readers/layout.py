@@ -20,6 +20,8 @@ _MOSTLY = 0.7
 def split_rows(
     text: Iterable[str], line: int, separator: str, *, strict: bool = False
 ) -> Iterator[Row]:
+    if separator == " ":  # or spaces at the end of a line would make one more cell
+        text = (line.rstrip(" \n") + "\n" for line in text)
     reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=strict)
     done = 0
     try:

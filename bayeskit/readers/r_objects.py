@@ -65,7 +65,9 @@ def convert_file(objects: list[tuple[str | None, RObject]]) -> pd.DataFrame | di
             return _unnamed(own)
         else:
             raise DataError("a value has no name. Write each as name <- value.")
-    return Workspace(_by_name(pairs))
+    found = _by_name(pairs)
+    has_tables = any(isinstance(value, pd.DataFrame | dict) for value in found.values())
+    return Workspace(found) if has_tables else found
 
 
 def _unnamed(own: RObject) -> pd.DataFrame:
