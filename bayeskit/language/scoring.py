@@ -12,7 +12,7 @@ LOG_LIK = Node("name", "log_lik")
 
 
 class Scoring(NamedTuple):
-    """All are names of data.
+    """The names of the scored data, and of the `densities` that score them.
 
     `censoring` choose between a density and a tail probability. `picked_by` gives, for an outcome
     that is scored as `y[kept[i]]`, the index that picks its entries.
@@ -22,6 +22,7 @@ class Scoring(NamedTuple):
     trials: list[str]
     censoring: list[str]
     picked_by: dict[str, str]
+    densities: set[str]
 
 
 def scoring(program: Program) -> Scoring:
@@ -55,6 +56,7 @@ def scoring(program: Program) -> Scoring:
         [name for name in program.data if name in trials],
         [name for name, own in program.data.items() if name in censoring and own.sizes],
         picked_by,
+        {call.text for call, _ in densities},
     )
 
 

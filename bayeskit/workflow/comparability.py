@@ -23,7 +23,11 @@ class _Scored:
                 f"Cannot tell which data {name} scores, so it cannot be compared. In log_lik, "
                 "write the observation as y[i] in normal_lpdf(y[i] | ...)."
             )
-        self.count = log_likelihood(result).entries.size
+        log_lik = log_likelihood(result)
+        self.count, self.shape = log_lik.entries.size, log_lik.entries.shape
+        # A matrix can be flattened by rows or by columns.
+        is_flat = all(outcome.values.ndim == 1 for outcome in log_lik.outcomes)
+        self.has_known_order = is_flat or log_lik.matched is not None
         self.scale = scale_of(result.program, self.names.outcomes)
 
     def values(self, names: list[str]) -> NDArray[Any]:
@@ -54,6 +58,11 @@ def check_comparable(fits: Mapping[str, Result]) -> None:
                     f"{a.name} and {b.name} were fitted to different observations, or to the same "
                     "in another order or on another scale. Fit both to the same ones."
                 )
+        if a.shape != b.shape and not (a.has_known_order and b.has_known_order):
+            raise DataError(
+                f"log_lik has the shape {a.shape} in {a.name} and {b.shape} in {b.name}, so its "
+                "entries cannot be paired. Give it the shape of the outcome in both."
+            )
         if not a.scale.matches(b.scale):
             odd = b if a.scale.is_own else a
             raise DataError(

@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bayeskit.errors import ModelError, SamplingWarning, listing, warn
+from bayeskit.language.scoring import scoring
 from bayeskit.posterior.deviance import Dic, deviance, dic_of
 from bayeskit.posterior.draws import Draws
 from bayeskit.posterior.observations import LogLikelihood, log_likelihood
@@ -90,7 +91,7 @@ def _check_pointwise(result: Result, log_lik: LogLikelihood) -> None:
     table = log_lik.values.reshape(-1, log_lik.entries.size)
     is_joint = has_several and log_lik.entries.size <= max(len(observed), 1)
     # A uniform density really is the same for different observations.
-    if "uniform_lpdf" not in result.program.source.tokens and np.ptp(table[:, 0]) > 0:
+    if "uniform_lpdf" not in scoring(result.program).densities and np.ptp(table[:, 0]) > 0:
         differ = any(np.any(values != values.flat[0]) for values in observed if values.size)
         is_joint |= differ and not np.ptp(table, axis=1).any()
     if is_joint:
