@@ -5,6 +5,7 @@ from collections import defaultdict
 from bayeskit.language import functions
 from bayeskit.language.declarations import Declaration
 from bayeskit.language.flow import Flow, assigned, operands, reads
+from bayeskit.language.loops import carried_over
 from bayeskit.language.shapes import Shapes
 from bayeskit.language.tree import Node
 
@@ -29,6 +30,13 @@ class Axes:
         self._cut: set[str | None] = set()
         self._slices: dict[str | None, set[str]] = defaultdict(set)
         self._filled: set[str] = set()  # slices that are assigned, or given a distribution
+        self._sizes = reads(*(size for own in flow.variables.values() for size in own.sizes or ()))
+        self._sizes -= {name for name, own in flow.variables.items() if own.sizes}
+        self._carried = carried_over(flow)
+        # An integer that counts the passes of a loop orders only what is read with it.
+        self._counters = {
+            name for _, name in self._carried if flow.variables[name].kind.text == "int"
+        }
         for step in flow.steps:
             if step.kind in ("assign", "density", "jacobian"):
                 self._visit(step.value, is_number=step.kind != "assign")
@@ -43,7 +51,7 @@ class Axes:
 
     def indexes(self, variable: Declaration) -> str | None:
         """The size that a data variable picks from, if it is an index."""
-        if variable.base != "int":
+        if variable.base != "int" or variable.name in self._sizes:  # as the T of y[T]
             return None
         bound = str(variable.upper) if variable.upper and str(variable.lower) == "1" else None
         if uses := self.uses.get(variable.name):
@@ -58,12 +66,8 @@ class Axes:
         return is_number or variable.name in self._ordinal_outcomes
 
     def _note_types_and_loops(self) -> None:
-        # An integer that is carried over only keeps count of the place to fill or read next.
-        variables = self._flow.variables
-        carried = {
-            loop for loop, name in carried_over(self._flow) if variables[name].kind.text != "int"
-        }
-        for name, variable in variables.items():
+        carried = {loop for loop, name in self._carried if name not in self._counters}
+        for name, variable in self._flow.variables.items():
             if any(kind.text.endswith("ordered") for kind in variable.kind.find("type")):
                 self._cut.update((self._shapes.of_variable(name) or ())[-1:])
         for step in self._flow.steps:
@@ -90,9 +94,10 @@ class Axes:
                     self._visit(argument, is_number=True)
             case Node("call", name, arguments):
                 self._note_call(name, arguments)
-                is_copy = name in _COPYING
-                for argument in arguments:
-                    self._visit(argument, is_number=is_number if is_copy else name not in _COUNTING)
+                for position, argument in enumerate(arguments):
+                    is_position = position > 0 and name in functions.SELECTIONS | {"rank"}
+                    is_used = is_number if name in _COPYING else name not in _COUNTING
+                    self._visit(argument, is_number=is_used and not is_position)
             case Node("operation" | "unary", operator, parts):
                 for part in parts:
                     self._visit(part, is_number=operator not in ("==", "!="))
@@ -116,6 +121,7 @@ class Axes:
             self._note_index(arguments[0], int(name == "col"), arguments[1], is_filled=False)
 
     def _note_index(self, container: Node, axis: int, index: Node, is_filled: bool) -> None:
+        is_assigned = container.text in self._flow.definitions and is_filled
         shape = self._shapes.of(container) or ()
         size = shape[axis] if axis < len(shape) else None
         if index.kind == "range" and not self._shapes.is_whole(index, size):
@@ -123,7 +129,7 @@ class Axes:
             self._slices[size].add(text)
             if is_filled:
                 self._filled.add(text)
-        elif index.kind == "operation":
+        elif index.kind == "operation" or (index.text in self._counters and not is_assigned):
             self._ordered.add(size)
         owners = {name for name in self._copied_from(container) if "#" not in name}
         for name in self._copied_from(index):
@@ -168,33 +174,6 @@ class Axes:
             elif node.kind == "call" and node.text in _COPYING:
                 waiting += node.parts[: 2 if node.text == "append_array" else 1]
         return found
-
-
-def carried_over(flow: Flow) -> set[tuple[str, str]]:
-    """Each (loop, variable) where one pass reads a value that the pass before it left.
-
-    A sum that only grows is not such a variable, nor is one that each pass sets an entry of.
-    """
-    set_whole: set[tuple[str, str]] = set()
-    for step in flow.steps:
-        if step.kind == "assign" and step.target.kind == "name" and step.value:
-            variable = flow.variables.get(step.target.text)
-            inside = step.loops[len(variable.loops) :] if variable else ()
-            set_whole |= {(loop, step.target.text) for loop in inside}
-    carried: set[tuple[str, str]] = set()
-    fresh: set[tuple[str, str]] = set()  # set anew in this pass
-    for step in flow.steps:
-        names, value = reads(step.value, step.target), step.value
-        is_whole = step.kind == "assign" and step.target.kind == "name"
-        if is_whole:
-            is_sum = value.kind == "operation" and value.parts[0].text == step.target.text
-            is_sum = is_sum and value.text[0] in "+-"
-            names = reads(*value.parts[1:]) if is_sum else reads(value)
-        for loop in step.loops:
-            carried |= ({(loop, name) for name in names} & set_whole) - fresh
-        if is_whole and step.target.text not in reads(value):
-            fresh |= {(loop, step.target.text) for loop in step.loops}
-    return carried
 
 
 def _one_more(size: str | None) -> str | None:

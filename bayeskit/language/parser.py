@@ -48,6 +48,8 @@ def parse(source: Source) -> Node:
                     kind = "NAME" if piece in names else _terminal(piece)
                     if piece in ("target", "jacobian") and following == "+=":
                         kind = "ACCUMULATOR"
+                    elif piece == "T" and "TRUNCATE" in parser.choices():
+                        kind = "TRUNCATE"
                     parser.feed_token(Token(kind, as_written(piece), position))
             tree: Node = parser.feed_token(Token("$END", "", len(source.tokens)))
             return tree
@@ -140,7 +142,7 @@ def _syntax_error(source: Source, token: Token, expected: set[str]) -> ModelErro
     place, before = source.place(position), source.place(position - 1)
     marks = {text for text, name in _literals().items() if name in expected}
     found = repr(str(token)) if token else "the end of the program"
-    if ";" in marks and "NAME" not in expected and (place != before or token == "}"):
+    if ";" in marks and "INTEGER" not in expected and (place != before or token == "}"):
         place, reason = before, "a semicolon is missing at the end of this statement."
     elif token.type == "UNKNOWN" and not token.isascii():
         reason = f"{found} is not part of Stan. Text copied from a page often has such marks."
@@ -162,5 +164,6 @@ def _in_words(expected: set[str], marks: set[str]) -> str:
         choices.append("a name")
     if "*" in marks:
         choices.append("an operator")
-    shown = marks & {*";,)]}=~{"} if choices else marks
+    closers = set(";,)]}=~{" if "<" in marks else ";,)]}=~{>")  # or > is just an operator
+    shown = marks & closers if choices else marks
     return " or ".join([*choices, *map(repr, sorted(shown))])

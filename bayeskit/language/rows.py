@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from bayeskit.language import functions
-from bayeskit.language.axes import carried_over
 from bayeskit.language.flow import Flow, Step, assigned
+from bayeskit.language.loops import carried_over
 from bayeskit.language.shapes import Shapes
 from bayeskit.language.tree import Node
 

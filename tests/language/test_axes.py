@@ -56,6 +56,10 @@ def test_the_bound_of_a_count_is_no_number_of_groups():
         ("vector[J - 1] cuts; g ~ ordered_logistic(to_vector(y), cuts);", True),
         ("real m; real total = 0; for (j in 1:J) { m = a[j]; total += m; } target += total;", False),
         ("vector[J] b; b[1] = 0; b[2:J] = rep_vector(1, J - 1); y ~ normal(b[g], 1);", False),
+        ("vector[N] v; int at = 0; for (j in 1:J) { at += 1; v[at] = a[j]; }", False),
+        ("vector[2] f; for (j in 1:J) { vector[2] p = f; f[1] = p[2] * a[j]; }", True),
+        ("matrix[J, 2] m; for (j in 1:J) row(m, j) ~ std_normal();", False),
+        ("vector[N] v; for (j in 1:J) for (i in 1:N) v[i] += a[j];", False),
         ("a[2] - a[1] ~ std_normal(); for (j in 1:J) if (g[1] == j) a[j] ~ std_normal();", False),
     ],
 )  # fmt: skip

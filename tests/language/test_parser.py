@@ -17,6 +17,7 @@ JAGS = """model {
     ("code", "message"),
     [
         ("data {\n int n\n real y; }", r"line 2:\n    int n\nA semicolon is missing"),
+        ("model {\n y ~ normal(0, 1)\n z ~ normal(0, 1); }", "line 2:\n.*\nA semicolon is missing"),
         ("data {\n vector y; }", r"line 2:\n.*\nFound 'y', where Stan expects '<' or '\['"),
         ("model { }\ndata { }", "line 2:\n.*\nFound 'data' outside the blocks.*in this order"),
         ("model {\n y ~ normal(0, 1);", "line 2:\n.*\nThe program ends here"),
