@@ -1,11 +1,21 @@
 // A straight growth line for each animal, with intercepts and slopes partly pooled:
 //   y[i, t] ~ normal(alpha[i] + beta[i] * (x[t] - xbar), sigma_y)
-// version: 1
+// version: 2
 functions {
   // Inverse gamma if it has a shape; else half-normal on the standard deviation.
   real variance_prior(real variance, real shape, real scale, real sd_scale) {
     return shape > 0 ? inv_gamma_lpdf(variance | shape, scale)
            : normal_lpdf(sqrt(variance) | 0, sd_scale) - log(variance) / 2;
+  }
+  // The precision of an animal's mean weight about the population's, given its slope.
+  vector level_precision(vector count, real sigmasq_y, real sigmasq_alpha) {
+    return count ./ (sigmasq_y + count * sigmasq_alpha);
+  }
+  // An animal's slope is told by its gains, by its mean weight away from xbar, and by the others.
+  vector slope_precision(vector x_spread, vector count, vector x_mean,
+                         real sigmasq_y, real sigmasq_alpha, real sigmasq_beta) {
+    return x_spread / sigmasq_y + square(x_mean) .* level_precision(count, sigmasq_y, sigmasq_alpha)
+           + 1 / sigmasq_beta;
   }
 }
 data {
@@ -43,28 +53,44 @@ transformed data {
     slope[i] = x_spread[i] > 0 ? dot_product(dx, dy) / x_spread[i] : 0;
     residual_squares += dot_self(dy - slope[i] * dx);
   }
-  vector[N] level = y_mean - slope .* x_mean;
   int weighings = to_int(sum(count));
-  vector[N] alpha_weight = prior_only ? zeros_vector(N) : count;
-  vector[N] beta_weight = prior_only ? zeros_vector(N) : x_spread;
-  real y_centre = dot_product(count, y_mean) / weighings;
+  vector[N] level_weight = prior_only ? zeros_vector(N) : count;
+  vector[N] slope_weight = prior_only ? zeros_vector(N) : x_spread;
+  // The sampler measures the two means from the pooled line, as they are tied when xbar is far off.
+  real x_centre = prior_only ? 0 : dot_product(count, x_mean) / weighings;
+  real beta_centre = prior_only ? 0 : mean(slope);
+  real alpha_centre = prior_only ? mu_alpha_mean
+                      : dot_product(count, y_mean) / weighings - beta_centre * x_centre;
+  real days_unit = sd(x) > 0 ? sd(x) : 1;
+  real tie = x_centre / (x_centre ^ 2 + days_unit ^ 2);
+  real beta_unit = mu_beta_sd / 100 * days_unit / hypot(x_centre, days_unit);
+  if ((variance_shape > 0) != (variance_scale > 0)) {
+    reject("An inverse gamma prior needs both variance_shape and variance_scale.");
+  }
   if (prior_only && variance_shape > 0 && variance_shape < 0.1) {
     reject("This inverse gamma prior is as good as flat, and a flat prior cannot be sampled. ",
            "Leave out variance_shape and variance_scale to get half-normal priors.");
   }
 }
 parameters {
-  real<offset=y_centre, multiplier=mu_alpha_sd / 100> mu_alpha;
-  real<offset=mean(slope), multiplier=mu_beta_sd / 100> mu_beta;
+  real<offset=alpha_centre, multiplier=mu_alpha_sd / 100> mu_alpha;
+  real<offset=beta_centre - tie * (mu_alpha - alpha_centre), multiplier=beta_unit> mu_beta;
   real<lower=0> sigmasq_y;
   real<lower=0> sigmasq_alpha;
   real<lower=0> sigmasq_beta;
-  // Given the population, an effect is about normal, with a precision that is the population's
-  // plus its own data's. Sampling it on that scale avoids a funnel for weak and strong data alike.
-  vector<offset=slope + (mu_beta - slope) ./ (1 + beta_weight * (sigmasq_beta / sigmasq_y)),
-         multiplier=inv_sqrt(beta_weight / sigmasq_y + 1 / sigmasq_beta)>[N] beta;
-  vector<offset=level + (mu_alpha - level) ./ (1 + alpha_weight * (sigmasq_alpha / sigmasq_y)),
-         multiplier=inv_sqrt(alpha_weight / sigmasq_y + 1 / sigmasq_alpha)>[N] alpha;
+  // Given the population, the effects are normal, with a precision that is the population's plus
+  // their own data's. Sampling them on that scale avoids a funnel for weak and strong data alike.
+  vector<offset=mu_beta
+                + (slope_weight .* (slope - mu_beta) / sigmasq_y
+                   + level_precision(level_weight, sigmasq_y, sigmasq_alpha) .* x_mean
+                     .* (y_mean - mu_alpha - mu_beta * x_mean))
+                  ./ slope_precision(slope_weight, level_weight, x_mean,
+                                     sigmasq_y, sigmasq_alpha, sigmasq_beta),
+         multiplier=inv_sqrt(slope_precision(slope_weight, level_weight, x_mean,
+                                             sigmasq_y, sigmasq_alpha, sigmasq_beta))>[N] beta;
+  vector<offset=mu_alpha + sigmasq_alpha * level_precision(level_weight, sigmasq_y, sigmasq_alpha)
+                           .* (y_mean - mu_alpha - beta .* x_mean),
+         multiplier=inv_sqrt(level_weight / sigmasq_y + 1 / sigmasq_alpha)>[N] alpha;
 }
 transformed parameters {
   real sigma_y = sqrt(sigmasq_y);

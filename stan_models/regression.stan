@@ -1,6 +1,6 @@
 // Linear regression on any number of predictors:
 //   y ~ normal(intercept + X * b, sigma)
-// version: 1
+// version: 2
 data {
   int<lower=1> N;
   int<lower=0> K;
@@ -26,17 +26,32 @@ transformed data {
     columns[ : , k] -= means[k];
   }
   matrix[min(N, K + 1), K + 1] R = qr_thin_R(columns);
-  // Units in which the posterior has a width near 1, whatever units the data are in.
-  vector[K + 1] spread = sqrt(columns_dot_self(R))';
-  real y_unit = spread[K + 1] > 0 ? spread[K + 1] / sqrt(N) : 1;
-  vector[K] b_unit = fmin(y_unit ./ spread[1 : K], b_sd);
+  // The sampler measures b from about its posterior mean, in about its posterior sds, so that it
+  // starts well whatever the data's units, origin and correlations. The posterior is unaffected.
+  real y_unit = norm2(R[ : , K + 1]) > 0 ? norm2(R[ : , K + 1]) / sqrt(N) : 1;
+  if (N > K + 2 && R[K + 1, K + 1] > 0) {
+    y_unit = R[K + 1, K + 1] / sqrt(N);  // the residuals' sd
+  }
+  vector[K] b_centre = zeros_vector(K);
+  vector[K] b_unit = b_sd;
+  if (K > 0 && !prior_only) {
+    // Least squares, with a row for each prior.
+    matrix[K + 1, K + 1] priors = diag_matrix(append_row(inv(b_sd), 0));
+    matrix[K + 1, K + 1] both = qr_thin_R(append_row(R / y_unit, priors));
+    matrix[K, K] root = mdivide_left_tri_low(both[1 : K, 1 : K]', identity_matrix(K))';
+    b_centre = root * both[1 : K, K + 1];
+    b_unit = sqrt(rows_dot_self(root));
+  }
+  real intercept_centre = prior_only ? intercept_mean : means[K + 1];
+  row_vector[K] x_centre = prior_only ? zeros_row_vector(K) : means[1 : K];
+  real intercept_unit = prior_only ? intercept_sd : y_unit / sqrt(N);
   if (prior_only && is_inf(sigma_sd) && is_inf(sigma_max)) {
     reject("A flat prior cannot be sampled. Give sigma_sd or sigma_max.");
   }
 }
 parameters {
-  vector<multiplier=b_unit>[K] b;
-  real<offset=means[K + 1] - means[1 : K] * b, multiplier=y_unit / sqrt(N)> intercept;
+  vector<offset=b_centre, multiplier=b_unit>[K] b;
+  real<offset=intercept_centre - x_centre * b, multiplier=intercept_unit> intercept;
   real<lower=0, upper=sigma_max> sigma;
 }
 transformed parameters {

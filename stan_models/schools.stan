@@ -1,5 +1,5 @@
 // Estimates with known standard errors, partly pooled: the eight schools model.
-// version: 1
+// version: 2
 data {
   int<lower=1> n;
   vector[n] y;               // estimated effects
@@ -16,13 +16,23 @@ transformed data {
   if (is_inf(tau_sd) && n < 2 + is_inf(mu_sd)) {
     reject("With so few groups a flat prior on tau leaves no proper posterior. Give tau_sd.");
   }
+  // The sampler measures mu from the data's centre and in their units.
+  real scatter = norm2(y - mean(y)) / sqrt(n);
+  real centre = prior_only ? 0 : mean(y) / (1 + square(mean(sigma) / mu_sd));
+  real unit = prior_only ? mu_sd : fmin(hypot(scatter, min(sigma)) / sqrt(n), mu_sd);
+  // Effects that lie far apart are pinned down by their own data, and eta is sampled given those.
+  int are_distinct = !prior_only && norm2((y - mean(y)) ./ sigma) / sqrt(n) > 2;
+  vector[n] weight = are_distinct ? inv_square(sigma) : zeros_vector(n);
 }
 parameters {
-  real mu;            // mean of the population of effects
-  real<lower=0> tau;  // its standard deviation
-  vector[n] eta;      // standardised effects: sampling theta itself would meet a funnel
+  real<offset=centre, multiplier=unit> mu;  // mean of the population of effects
+  real<lower=0> tau;                        // its standard deviation
+  // Standardised effects: sampling theta itself would meet a funnel.
+  vector<offset=tau * weight .* (y - mu) ./ (1 + tau ^ 2 * weight),
+         multiplier=inv_sqrt(1 + tau ^ 2 * weight)>[n] eta;
 }
 transformed parameters {
+  jacobian += -log(unit);  // keeps the constant unit out of lp__
   vector[n] theta = mu + tau * eta;
   real lprior = (is_inf(mu_sd) ? 0 : normal_lpdf(mu | 0, mu_sd))
                 + (is_inf(tau_sd) ? 0 : normal_lpdf(tau | 0, tau_sd));

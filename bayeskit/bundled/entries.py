@@ -1,6 +1,6 @@
 """One entry for each file in stan_models/."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from math import inf
 from pathlib import Path
@@ -8,13 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from bayeskit.bundled import datasets, growth_tables
+from bayeskit.bundled import datasets, default_priors, growth_tables
+from bayeskit.bundled.default_priors import MEAN_WIDTH, SD_WIDTH, Values, spread
 from bayeskit.data.check import StanData
 from bayeskit.data.inputs import Data
-from bayeskit.errors import DataError
 from bayeskit.language.program import Program
-
-Values = Mapping[str, Any]
 
 _PACKAGE = Path(__file__).parents[1]
 _IS_WHEEL = (_PACKAGE / "stan_models").is_dir()
@@ -25,8 +23,8 @@ FOLDER = (_PACKAGE if _IS_WHEEL else _PACKAGE.parent) / "stan_models"
 class Entry:
     """What bayeskit knows about a program beyond its text. A user's program has an empty entry.
 
-    A default is a value or a function of the data declared before it. Defaults must be weak in
-    any units; a prior that depends on units belongs in the example.
+    A default is a value or a function of the data declared before it. Defaults must be weak for
+    any data; a prior that depends on units belongs in the example.
     """
 
     example: Callable[[], Values] = dict
@@ -35,38 +33,18 @@ class Entry:
     adapt_delta: float | None = None
     # The iterations of a standard warm-up, where that takes less time than a pilot's processes.
     warmup: int | None = None
+    # The size about which to start a positive parameter, where Stan's 1 could be hopelessly far.
+    start_sizes: Callable[[Values], Values] = lambda values: {}
     # Picks the cells of a matrix that log_lik and the replicates stand for, if not all.
     observed_mask: str | None = None
     # Bring the user's data, and new data for a prediction, into the program's form.
     reshape: Callable[[Data], Data] = lambda data: data
     reshape_new: Callable[[Data, StanData], Data] = lambda new, fitted: new
 
-
-def _spread(values: Any) -> float:
-    """The standard deviation or, for constants, another scale in the same units."""
-    values = np.asarray(values)
-    return float((values.std() if np.ptp(values) else np.abs(values).max()) or 1)
-
-
-def _weights(values: Values) -> Any:
-    if not values["observed"].any():
-        raise DataError("observed is 0 everywhere, so there are no weights to fit.")
-    return values["y"][values["observed"] == 1]
-
-
-def _slope_scale(values: Values) -> float:
-    return _spread(_weights(values)) / _spread(values["x"])
-
-
-def _intercept_sd(values: Values) -> float:
-    """Wide enough for any slopes that their prior allows, however far X is from 0."""
-    return float(np.linalg.norm([10 * _spread(values["y"]), *values["X"].mean(0) * values["b_sd"]]))
-
-
-def _concentration(values: Values) -> float:
-    """The rarer the outcome, the more trials a population is worth."""
-    rate = (values["k"].sum() + 1) / (values["n"].sum() + 2)
-    return float(5 / min(rate, 1 - rate))
+    def random_start(self, values: Values, random: np.random.Generator) -> dict[str, Any]:
+        """Initial values about `start_sizes`, as dispersed as Stan's own."""
+        sizes = self.start_sizes(values)
+        return {name: size * np.exp(random.uniform(-2, 2)) for name, size in sizes.items()}
 
 
 def _prior(name: str, family: str, *arguments: Any) -> str:
@@ -154,6 +132,7 @@ ENTRIES = {
             _prior("tau", "half-normal", v["tau_sd"]),
         ],
         adapt_delta=0.99,
+        start_sizes=lambda v: {"tau": min(np.hypot(v["y"].std(), v["sigma"].min()), v["tau_sd"])},
     ),
     "rats": Entry(
         example=lambda: {
@@ -172,15 +151,13 @@ ENTRIES = {
             **_NO_NEW_DATA,
             "observed": lambda v: np.ones_like(v["y"]),
             "xbar": lambda v: np.median(v["x"]),
-            "mu_alpha_mean": lambda v: _weights(v).mean(),
-            "mu_alpha_sd": lambda v: (
-                10 * _slope_scale(v) * np.hypot(_spread(v["x"]), v["xbar"] - v["x"].mean())
-            ),
-            "mu_beta_sd": lambda v: 10 * _slope_scale(v),
+            "mu_alpha_mean": lambda v: default_priors.weights(v).mean(),
+            "mu_alpha_sd": lambda v: MEAN_WIDTH * default_priors.level_spread(v),
+            "mu_beta_sd": lambda v: MEAN_WIDTH * default_priors.slope_spread(v),
             "variance_shape": 0,
             "variance_scale": 0,
-            "weight_sd_scale": lambda v: 2.5 * _spread(_weights(v)),
-            "slope_sd_scale": lambda v: 2.5 * _slope_scale(v),
+            "weight_sd_scale": lambda v: SD_WIDTH * default_priors.level_spread(v),
+            "slope_sd_scale": lambda v: SD_WIDTH * default_priors.slope_spread(v),
         },
         priors=_rat_priors,
         observed_mask="observed",
@@ -199,11 +176,11 @@ ENTRIES = {
         },
         defaults={
             **_NO_NEW_DATA,
-            "b_sd": lambda v: [10 * _spread(v["y"]) / _spread(column) for column in v["X"].T],
+            "b_sd": default_priors.coefficient_sds,
             "intercept_mean": lambda v: v["y"].mean(),
-            "intercept_sd": _intercept_sd,
+            "intercept_sd": default_priors.intercept_sd,
             "sigma_max": inf,
-            "sigma_sd": lambda v: 2.5 * _spread(v["y"]),
+            "sigma_sd": lambda v: SD_WIDTH * spread(v["y"]),
         },
         priors=lambda v: [
             _prior("intercept", "normal", v["intercept_mean"], v["intercept_sd"]),
@@ -220,14 +197,13 @@ ENTRIES = {
             _prior("b", "normal", 0, v["b_sd"]),
         ],
         adapt_delta=0.9,
-        warmup=1000,
     ),
     "grouped_rates": Entry(
         example=datasets.simulated_speakers,
         defaults={
             **_NO_NEW_DATA,
             **_UNIFORM,
-            "concentration_median": _concentration,
+            "concentration_median": default_priors.concentration_median,
             "log_concentration_sd": 2,
         },
         priors=lambda v: [
@@ -245,9 +221,9 @@ ENTRIES = {
         defaults={
             **_NO_NEW_DATA,
             "mu_mean": lambda v: v["y"].mean(),
-            "mu_sd": lambda v: 10 * _spread(v["y"]),
-            "tau_sd": lambda v: 2.5 * _spread(v["y"]),
-            "sigma_sd": lambda v: 2.5 * _spread(v["y"]),
+            "mu_sd": lambda v: MEAN_WIDTH * default_priors.group_spread(v),
+            "tau_sd": lambda v: SD_WIDTH * default_priors.group_spread(v),
+            "sigma_sd": lambda v: SD_WIDTH * spread(v["y"]),
         },
         priors=lambda v: [
             _prior("mu", "normal", v["mu_mean"], v["mu_sd"]),

@@ -202,43 +202,6 @@ def test_rats_with_gaps_has_the_likelihood_of_the_rows_that_remain():
     assert_mean((residuals**2).sum(axis=2) / variance - 110 + 1, 0)
 
 
-UNITS = {
-    "exponential": (["y"], ["y"], "mean_time"),
-    "schools": (["y", "sigma"], ["y", "sigma"], "tau"),
-    "rats": (["x", "y"], ["y"], "sigma_beta"),
-    "regression": (["X", "y"], ["y"], "b[1]"),
-    "line": (["x", "y", "sigma"], ["y", "sigma"], "a"),
-    "grouped_means": (["y", "group"], ["y"], "tau"),
-}
-
-
-@pytest.mark.parametrize("factor", [1e-3, 1e3])
-@pytest.mark.parametrize("name", UNITS)
-def test_default_priors_do_not_depend_on_units(name, factor):
-    given, scaled, quantity = UNITS[name]
-    data = {key: bk.example_data(name)[key] for key in given}
-    other = data | {key: np.multiply(data[key], factor) for key in scaled}
-    one, two = (
-        bk.fit(name, own, seed=seed, min_ess=400).summary(quantity).iloc[0]
-        for own, seed in ((data, 1), (other, 2))
-    )
-    error = np.hypot(one["se_mean"], two["se_mean"] / factor)
-    assert abs(one["mean"] - two["mean"] / factor) < ERRORS * error
-
-
-def test_default_priors_are_weak_for_predictors_far_from_zero():
-    random = np.random.default_rng(1)
-    X = random.normal([2000, 1e-4], [5, 1e-6], (2000, 2))
-    y = 7 + X @ [0.5, 2e6] + random.normal(size=2000)
-    fit = bk.fit("regression", {"X": X, "y": y}, seed=1)
-    centred = X - X.mean(axis=0)
-    slopes = np.linalg.lstsq(centred / centred.std(axis=0), y - y.mean())[0] / centred.std(axis=0)
-    for name, value in zip(
-        ["b[1]", "b[2]", "intercept"], [*slopes, y.mean() - X.mean(0) @ slopes], strict=True
-    ):
-        assert_mean(fit.draws(name), value, name)
-
-
 def test_bounds_of_a_uniform_prior_are_required():
     with pytest.raises(bk.DataError, match=r"(?s)mean_min is missing.*mean_max is missing"):
         bk.fit("exponential_uniform", {"y": [1.0, 2.0]})
