@@ -170,7 +170,30 @@ def approximate(
 ) -> Fit:
     """Draw from a fast approximation of the posterior, marked as one wherever it shows.
 
-    The other options are those of `fit`.
+    The draws are checked against the density's gradients. If Pathfinder's or ADVI's fail, and
+    Laplace's pass, those are returned, under their own name.
+
+    Parameters
+    ----------
+    model, data, draws, seed, inits, parameters, progress
+        As for `fit`, with one chain.
+    method
+        Which of Stan's approximations to use.
+
+    Returns
+    -------
+    Fit
+        Its `record.algorithm` is the method that made the draws.
+
+    Raises
+    ------
+    SamplingError
+        If the draws are too far from the posterior. The message says how.
+
+    Examples
+    --------
+    >>> approximate("rate", {"k": 5, "n": 10}, method="laplace")["theta"].shape
+    (1000,)
     """
     settings = Settings(chains=1, draws=draws, seed=seed_or_random(seed), parameters=parameters)
     model = as_model(model)
@@ -178,8 +201,6 @@ def approximate(
     [start] = check_inits(inits, 1, model.program, checked)
     report = Progress(progress)
     result = approximations.run_method(model.program, checked, settings, start, report, method)
-    for doubt in result.record.notes:
-        warn(doubt, SamplingWarning)
     return Fit(result)
 
 
@@ -193,10 +214,31 @@ def optimize(
     inits: Inits | None = None,
     progress: bool | None = None,
 ) -> approximations.Mode:
-    """Find the mode with L-BFGS.
+    """Find the mode with L-BFGS from several starts, and confirm it by Newton's method.
 
-    Without `jacobian` it is the mode on the declared scale: the maximum likelihood estimate if
-    the program has no priors. With it, the mode on Stan's unconstrained scale.
+    Parameters
+    ----------
+    model, data, inits, progress
+        As for `fit`, with one chain.
+    jacobian
+        False gives the mode on the declared scale: the maximum likelihood estimate if the program
+        has no priors. True gives the mode on Stan's unconstrained scale.
+    seed
+        Matters only to a program that draws random numbers in transformed data.
+
+    Returns
+    -------
+    Mode
+
+    Raises
+    ------
+    SamplingError
+        If no mode is found, or several of equal height. The message says why.
+
+    Examples
+    --------
+    >>> print(f"{optimize('rate', {'k': 2, 'n': 10})['theta']:.3f}")
+    0.200
     """
     settings = Settings(chains=1, draws=1, seed=seed_or_random(seed))
     model = as_model(model)

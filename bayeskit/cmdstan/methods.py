@@ -1,24 +1,14 @@
-"""CmdStan's methods other than NUTS."""
+"""CmdStan's methods that work on given values of the parameters."""
 
-import re
 from collections.abc import Collection
-from functools import partial
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bayeskit.cmdstan import csv_files
 from bayeskit.cmdstan.outputs import Collector, Output
-from bayeskit.cmdstan.session import Session, Start, method_arguments
-from bayeskit.errors import SamplingError
+from bayeskit.cmdstan.session import Session, method_arguments
 from bayeskit.limits import usable_cores
-
-
-def _collect(path: Path, draws: int, keep: Collection[str] | None, skip: int = 0) -> Output:
-    collector = Collector(1, draws, keep)
-    collector.add(1, path, skip)
-    return collector.output()
 
 
 def _write_parameters(
@@ -75,51 +65,3 @@ def log_density(
     rows = _write_parameters(session, header, table)
     method = ["method=log_prob", f"constrained_params={rows}", f"jacobian={int(jacobian)}"]
     return csv_files.read_table(session.run(method))[1]
-
-
-def _search(session: Session, start: Start, *, jacobian: bool) -> Path:
-    """Stan's tolerances stop short on a ridge. Tighter ones can fail on rounding, so try both."""
-    search = partial(
-        method_arguments, "Optimize", algorithm="lbfgs", jacobian=jacobian, iter=20_000
-    )
-    for tolerances in ({"tol_rel_obj": 10, "tol_rel_grad": 100, "history_size": 20}, {}):
-        try:
-            path = session.run(search(**tolerances), start)
-        except SamplingError as error:
-            reason = str(error).partition(": ")[2]
-        else:
-            if "Maximum number of iterations" not in session.last_output:
-                return path
-            reason = "it used all its iterations."
-    raise SamplingError(
-        "The search for a mode failed. Hierarchical models often have none: try jacobian=True, "
-        f"inits, or bayeskit.fit. Stan said: {reason}"
-    )
-
-
-def find_mode(session: Session, start: Start, *, jacobian: bool) -> Output:
-    return _collect(_search(session, start, jacobian=jacobian), 1, None)
-
-
-def laplace(session: Session, start: Start, draws: int, keep: Collection[str] | None) -> Output:
-    mode = _search(session, start, jacobian=True)
-    return _collect(session.run(method_arguments("Laplace", mode.name, draws)), draws, keep)
-
-
-def pathfinder(session: Session, start: Start, draws: int, keep: Collection[str] | None) -> Output:
-    method = method_arguments("Pathfinder", num_psis_draws=draws, num_draws=max(draws, 1000))
-    path = session.run(method, start, refresh=10**9)
-    if found := re.search(r"Pareto k value \((.*?)\) is greater", session.last_output):
-        session.method_warnings.append(
-            f"Pathfinder's Pareto k is {found[1]}, above 0.7: it fits poorly."
-        )
-    return _collect(path, draws, keep)
-
-
-def advi(session: Session, start: Start, draws: int, keep: Collection[str] | None) -> Output:
-    path = session.run(method_arguments("Variational", output_samples=draws), start, refresh=100)
-    if "may not have converged" in session.last_output:
-        session.method_warnings.append(
-            "ADVI used all its iterations and did not pass its convergence test."
-        )
-    return _collect(path, draws, keep, skip=1)  # the first row is the mean, not a draw

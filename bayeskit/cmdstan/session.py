@@ -39,10 +39,7 @@ _import_lock = threading.Lock()
 
 @dataclass
 class Session:
-    """`last_exception` is the latest error that Stan survived, in the user's own lines.
-
-    `method_warnings` are what a method had to say against its own result.
-    """
+    """`last_exception` is the latest error that Stan survived, in the user's own lines."""
 
     program: Program
     values: Mapping[str, Any]
@@ -54,8 +51,6 @@ class Session:
     threads: int
     data_file: str
     last_exception: str = ""
-    last_output: str = ""
-    method_warnings: list[str] = field(default_factory=list)
     opened: float = field(default_factory=time.perf_counter)
     _names: Iterator[int] = field(default_factory=count)
     _printed: Iterator[int] = field(default_factory=count)
@@ -67,9 +62,11 @@ class Session:
         (self.scratch.folder / name).write_bytes(text)
         return name
 
-    def run(self, method: Sequence[str], start: Start | None = None, *, refresh: int = 0) -> Path:
+    def run(
+        self, method: Sequence[str], start: Start | None = None, *, may_fail: bool = False
+    ) -> Path:
         """Run CmdStan with the arguments of a method and return the output file."""
-        return self.run_chains(method, {1: start or {}}, refresh=refresh)[0]
+        return self.run_chains(method, {1: start or {}}, may_fail=may_fail)[0]
 
     def run_chains(
         self,
@@ -79,6 +76,7 @@ class Session:
         stream: int = 0,
         seed: int | None = None,
         gradients: bool = False,
+        may_fail: bool = False,
         refresh: int = 0,
         advance: Callable[[int, Path], None] | None = None,
     ) -> list[Path]:
@@ -88,6 +86,7 @@ class Session:
         number and `stream` pick the random numbers. `gradients` go beside each output, in
         `.gradients.csv`. `advance` hears of each `refresh`, with the iterations done since the last
         and the file that they went to. Names are relative because CmdStan splits paths at commas.
+        With `may_fail`, a method that gives up is no error, and what it wrote is returned.
         """
         chains = list(starts)
         names = [f"output{next(self._names)}" for _ in chains]
@@ -109,9 +108,9 @@ class Session:
         echo = self._echo if prints else None
         console = Console(self.program.source, chains, outputs, advance, echo)
         finished = self.scratch.run(command, env=self._environment, on_line=console.follow)
-        if finished.status or console.lost_chain:
+        is_excused = may_fail and finished.status > 0 and outputs[0].exists()
+        if (finished.status and not is_excused) or console.lost_chain:
             raise console.failure(finished)
-        self.last_output = finished.output
         if survived := re.findall(r"^Exception: (.*)", finished.output, re.MULTILINE):
             self.last_exception = self.program.source.relocate(survived[-1])
         return outputs

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from bayeskit.assembly import assemble, data_to_run
 from bayeskit.bundled.entries import entry_of
 from bayeskit.cmdstan.session import Start, open_session
@@ -33,6 +35,8 @@ def run_nuts(
         adapt_delta = asked.adapt_delta or entry_of(program).adapt_delta
         warmup = entry_of(program).warmup if asked.warmup is None else asked.warmup
         settings = replace(asked, adapt_delta=adapt_delta, warmup=warmup)
+    random = np.random.default_rng(asked.seed)
+    starts = [{**entry_of(program).random_start(data.values, random), **own} for own in starts]
     reruns: list[str] = []
     with open_session(
         program, data.values, asked.seed, progress, asked.threads_per_chain

@@ -23,15 +23,11 @@ def test_the_most_probable_slope_is_the_bound():
 @pytest.mark.parametrize(
     ("method", "title"), [("laplace", "Laplace"), ("pathfinder", "Pathfinder"), ("advi", "ADVI")]
 )
-@pytest.mark.filterwarnings("ignore:ADVI used all its iterations")
 def test_an_approximation_is_close_and_marked(method, title, tmp_path):
-    # The posterior is normal, so only ADVI's optimiser, which is noisy, can be far off.
     fit = bk.approximate("line", bk.example_data("line"), method=method, seed=1)
     exact = EXACT.loc["line", "a"]
     assert fit["a"].shape == (1000,)
-    assert fit["a"].mean() == pytest.approx(
-        exact["mean"], abs=exact["sd"] / (1 if method == "advi" else 4)
-    )
+    assert fit["a"].mean() == pytest.approx(exact["mean"], abs=exact["sd"] / 4)
     for text in (str(fit), fit._repr_html_(), str(bk.load(fit.save(tmp_path / "x.nc")))):
         assert "APPROXIMATE" in text
         assert "Rhat" not in text
@@ -64,3 +60,17 @@ def test_checks_that_are_asked_for_are_kept():
 def test_the_mode_of_a_tuple():
     code = "parameters { tuple(real, real) p; } model { p.1 ~ normal(1, 1); p.2 ~ normal(2, 1); }"
     assert bk.optimize(bk.Model(code=code))["p"] == pytest.approx((1, 2), abs=1e-3)
+
+
+def test_a_random_quantity_is_not_called_a_mode():
+    mode = bk.optimize("grouped_rates", {"k": [3, 11, 7], "n": [20, 25, 20]})
+    assert list(mode.estimates.index) == ["mu", "concentration", "shape1", "shape2"]
+    assert "Left out, as drawn at random: theta" in repr(mode)
+    with pytest.raises(KeyError, match="theta is drawn at random"):
+        mode["theta[1]"]
+
+
+def test_what_rests_on_a_random_quantity_is_left_out_and_the_rest_stays():
+    mode = bk.optimize(PROGRAMS / "modes.stan", {"shape": 1, "X": [[1], [1]], "y": [1, 3]})
+    assert list(mode.estimates.index) == ["b[1]", "sigma[1]", "total"]
+    assert mode["total"] == pytest.approx(2, abs=1e-3)

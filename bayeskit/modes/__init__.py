@@ -1,0 +1,1 @@
+"""Modes, and approximations of the posterior, each checked by numbers."""
