@@ -34,6 +34,9 @@ if TYPE_CHECKING:
 class Fit:
     """The draws of a model, with the code, data and settings that made them, all in memory.
 
+    `fit`, `sample_prior`, `approximate` and `load` return one. `fit[name]` gives a variable's draws
+    with the chains joined, as (chains * draws, ...).
+
     Wherever a method takes `parameters`, that is a name or a list of names: whole variables
     (`"theta"`) or single entries (`"theta[1]"`, `"theta[Choate]"`).
 
@@ -46,9 +49,15 @@ class Fit:
     reported
         The variables that are printed and diagnosed: all but `log_lik`, `lprior` and replicates.
     settings, seed
-        The settings that were used, those that bayeskit chose included.
+        The `Settings` that were used, those that bayeskit chose included.
     record
-        The algorithm, date, versions, priors and warm-up plan.
+        A `Record` of the algorithm, date, versions, priors and warm-up plan.
+
+    Examples
+    --------
+    >>> fit = bk.fit("schools", bk.example_data("schools"))
+    >>> fit["theta"].shape
+    (4000, 8)
     """
 
     def __init__(self, result: Result) -> None:
@@ -63,9 +72,23 @@ class Fit:
     # Draws
 
     def draws(self, name: str) -> Any:
-        """The read-only draws of a variable or an entry, as (chain, draw, ...).
+        """The draws of a variable or an entry, chain by chain.
 
-        A tuple variable gives a tuple of such arrays.
+        Parameters
+        ----------
+        name
+            Such as "theta" or "theta[1]".
+
+        Returns
+        -------
+        numpy.ndarray
+            Read-only, of shape (chain, draw, ...). A tuple variable gives a tuple of such arrays.
+
+        Examples
+        --------
+        >>> fit = bk.fit("schools", bk.example_data("schools"))
+        >>> fit.draws("theta").shape
+        (4, 1000, 8)
         """
         return self._holding(name).array(str(name))
 
@@ -86,18 +109,68 @@ class Fit:
 
     @naming_options
     def to_array(self, parameters: Names = None) -> NDArray[np.float64]:
-        """The draws as iterations x chains x parameters, in the order of `summary()`."""
+        """The draws as one array, laid out as in RStan.
+
+        Parameters
+        ----------
+        parameters
+            A name or a list of names, of variables or entries. By default, all that are reported.
+
+        Returns
+        -------
+        numpy.ndarray
+            Of shape (draw, chain, scalar), with the scalars in the order of `summary()`.
+
+        Examples
+        --------
+        >>> fit = bk.fit("rate", {"k": 5, "n": 10})
+        >>> fit.to_array("theta").shape
+        (1000, 4, 1)
+        """
         result, names = self._chosen(parameters)
         return result.draws.select(names).values.swapaxes(0, 1).astype(float)
 
     @naming_options
     def to_frame(self, parameters: Names = None) -> pd.DataFrame:
-        """The draws with a column for each row of `summary()`, indexed by chain and draw from 1."""
+        """The draws as a table.
+
+        Parameters
+        ----------
+        parameters
+            A name or a list of names, of variables or entries. By default, all that are reported.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A column for each scalar and a row for each draw, indexed by chain and draw from 1.
+
+        Examples
+        --------
+        >>> fit = bk.fit("rate", {"k": 5, "n": 10})
+        >>> fit.to_frame().columns.tolist()
+        ['theta', 'lp__']
+        """
         result, names = self._chosen(parameters)
         return summary.draws_table(result.draws, names)
 
     def to_arviz(self, *, checks: bool = False) -> "DataTree":
-        """The tree that ArviZ works on. `checks` first computes `log_lik` and the replicates."""
+        """The fit in the form that ArviZ's functions take.
+
+        Parameters
+        ----------
+        checks
+            First compute `log_lik` and the replicates, which LOO and predictive plots need.
+
+        Returns
+        -------
+        xarray.DataTree
+
+        Examples
+        --------
+        >>> fit = bk.fit("rate", {"k": 5, "n": 10})
+        >>> "log_likelihood" in fit.to_arviz(checks=True)
+        True
+        """
         from bayeskit.posterior.tree import to_tree
 
         wanted = self.model.program.for_checks if checks else []
@@ -116,11 +189,29 @@ class Fit:
     def summary(
         self, parameters: Names = None, probs: Sequence[float] = PROBS, *, by_chain: bool = False
     ) -> pd.DataFrame:
-        """RStan's table, unrounded. `by_chain` gives one for each chain, indexed by chain first.
+        """RStan's summary table, unrounded.
 
-        `n_eff` is the bulk effective sample size and `Rhat` the rank-normalised split R-hat of
-        Vehtari and others (2021). An approximation has neither. `log_lik`, `lprior` and
-        replicates are left out unless `parameters` names them.
+        Parameters
+        ----------
+        parameters
+            A name or a list of names, of variables or entries. By default, all but `log_lik`,
+            `lprior` and replicates.
+        probs
+            The probabilities of the quantiles.
+        by_chain
+            Summarise each chain apart. The table is then indexed by chain first.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each scalar. `n_eff` is the bulk effective sample size and `Rhat` the
+            rank-normalised split R-hat of Vehtari and others (2021). An approximation has neither.
+
+        Examples
+        --------
+        >>> fit = bk.fit("rate", {"k": 5, "n": 10})
+        >>> fit.summary("theta", probs=[0.1, 0.9]).columns.tolist()
+        ['mean', 'se_mean', 'sd', '10%', '90%', 'n_eff', 'Rhat']
         """
         return printing.summary_table(*self._chosen(parameters), probs, by_chain)
 
@@ -128,22 +219,68 @@ class Fit:
     def estimates(
         self, parameters: Names = None, *, prob: float = 0.95, interval: Interval = "eti"
     ) -> pd.DataFrame:
-        """Mean, median, mode (the peak of a kernel density), and the ends of an interval.
+        """Point estimates, and a credible interval.
 
-        `interval` is "eti" for equal tails or "hdi" for the highest density.
+        Parameters
+        ----------
+        parameters
+            A name or a list of names. By default, all that are reported except `lp__`.
+        prob
+            The probability that the interval holds.
+        interval
+            "eti" for equal tails, or "hdi" for the highest density.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each scalar. Its `mode` is the peak of a kernel density.
+
+        Examples
+        --------
+        >>> fit = bk.fit("rate", {"k": 5, "n": 10})
+        >>> fit.estimates(prob=0.9, interval="hdi").columns.tolist()
+        ['mean', 'median', 'mode', 'lower', 'upper']
         """
         chosen = self._result.plotted if parameters is None else parameters
         return summary.estimates(self._result.draws, chosen, prob, interval)
 
     def probability(self, event: str | NDArray[np.bool_]) -> float:
-        """The share of draws in which an event holds.
+        """The posterior probability of an event.
 
-        It is a comparison such as "delta < 0", or a Boolean array computed from the draws.
+        Parameters
+        ----------
+        event
+            One comparison, such as "delta < 0" or "theta[1] > theta[2]"; or a Boolean array with
+            an entry for each draw.
+
+        Returns
+        -------
+        float
+            The share of draws in which the event holds.
+
+        Examples
+        --------
+        >>> fit = bk.fit("rate", {"k": 5, "n": 10})
+        >>> chance = fit.probability("theta > 0.5")
+        >>> chance == fit.probability(fit["theta"] > 0.5)
+        True
         """
         return summary.probability(self._result.draws.shape, self.draws, event)
 
     def diagnose(self) -> Diagnosis:
-        """Check divergences, tree depth, E-BFMI, R-hat, bulk and tail ESS, and undefined draws."""
+        """Check divergences, tree depth, E-BFMI, R-hat, bulk and tail ESS, and undefined draws.
+
+        Returns
+        -------
+        Diagnosis
+            `.ok` says whether all checks passed. Printed, it says what is wrong and what to try.
+
+        Examples
+        --------
+        >>> fit = bk.fit("rate", {"k": 5, "n": 10})
+        >>> print(fit.diagnose())
+        All checks passed: ...
+        """
         return self._diagnosis
 
     @cached_property
@@ -157,7 +294,25 @@ class Fit:
         parameters: Names = None,
         probs: Sequence[float] = PROBS,
     ) -> str:
-        """The whole printed table of RStan, R2jags (with deviance, pD and DIC) or coda."""
+        """The whole summary as text, in another package's layout.
+
+        Parameters
+        ----------
+        style
+            "stan" for RStan's, "jags" for R2jags's (with deviance, pD and DIC), or "coda".
+        parameters, probs
+            As for `summary`.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> fit = bk.fit("rate", {"k": 5, "n": 10})
+        >>> "DIC" in fit.format("jags")
+        True
+        """
         result = self._result
         if style == "jags" and comparison.has_log_lik(result):
             result = comparison.with_log_lik(self._result, "The deviance")
@@ -177,36 +332,151 @@ class Fit:
 
     @naming_options
     def plot_trace(self, parameters: Names = None) -> "Figure":
-        """The chains' draws in order, overlaid."""
+        """Draw each chain's draws in order, with a panel for each scalar.
+
+        Parameters
+        ----------
+        parameters
+            A name or a list of names, of variables or entries. By default, the first few.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> fit = bk.fit("rate", {"k": 5, "n": 10})
+        >>> fit.plot_trace("theta").savefig("trace.png")
+        """
         return _plot("plot_trace", self._result, parameters)
 
     @naming_options
     def plot_density(self, parameters: Names = None) -> "Figure":
-        """A kernel density, or for whole numbers each value's probability."""
+        """Draw a kernel density of each scalar or, for whole numbers, each value's probability.
+
+        Parameters
+        ----------
+        parameters
+            A name or a list of names, of variables or entries. By default, the first few.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> fit = bk.fit("rate", {"k": 5, "n": 10})
+        >>> figure = fit.plot_density("theta")
+        """
         return _plot("plot_density", self._result, parameters)
 
     @naming_options
     def plot_trace_density(self, parameters: Names = None) -> "Figure":
-        """Trace beside density, as coda draws them."""
+        """Draw each scalar's trace beside its density, as coda does.
+
+        Parameters
+        ----------
+        parameters
+            A name or a list of names, of variables or entries. By default, the first few.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> fit = bk.fit("rate", {"k": 5, "n": 10})
+        >>> figure = fit.plot_trace_density("theta")
+        """
         return _plot("plot_trace_density", self._result, parameters)
 
     @naming_options
     def plot_histogram(self, parameters: Names = None, *, bins: int = 80) -> "Figure":
-        """A histogram on the density scale, as a step outline."""
+        """Draw a histogram of each scalar on the density scale, as a step outline.
+
+        Parameters
+        ----------
+        parameters
+            A name or a list of names, of variables or entries. By default, the first few.
+        bins
+            The number of bins.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> fit = bk.fit("rate", {"k": 5, "n": 10})
+        >>> figure = fit.plot_histogram("theta", bins=40)
+        """
         return _plot("plot_histogram", self._result, parameters, bins)
 
     @naming_options
     def plot_intervals(self, parameters: Names = None) -> "Figure":
-        """A row for each scalar: its central 95% and 80% intervals, and its mean."""
+        """Draw a row for each scalar, with its mean and its central 80% and 95% intervals.
+
+        Parameters
+        ----------
+        parameters
+            A name or a list of names, of variables or entries. By default, the first few.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> fit = bk.fit("schools", bk.example_data("schools"))
+        >>> figure = fit.plot_intervals(["mu", "theta"])
+        """
         return _plot("plot_intervals", self._result, parameters)
 
     @naming_options
     def plot_prior_posterior(self, parameters: Names = None) -> "Figure":
-        """Prior, rescaled likelihood and posterior on one axis. Needs `prior_only`."""
+        """Draw the prior and the posterior on one axis.
+
+        For a program with a single parameter the curves are exact, and the rescaled likelihood is
+        drawn too.
+
+        Parameters
+        ----------
+        parameters
+            A name or a list of names, of variables or entries. By default, the first few.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Raises
+        ------
+        ModelError
+            If the program has no `prior_only` switch, or its prior is flat.
+
+        Examples
+        --------
+        >>> fit = bk.fit("rate", {"k": 5, "n": 10})
+        >>> figure = fit.plot_prior_posterior()
+        """
         return checks.plot_update(self._result, parameters, lambda: self.prior()._result)
 
     def plot_predictive(self) -> "Figure":
-        """Replicated data against the observed, in a form that suits the outcome. Needs `y_rep`."""
+        """Draw replicated data against the observed, in a form that suits the outcome.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Raises
+        ------
+        ModelError
+            If the program generates no replicates, such as `y_rep` for the data `y`.
+
+        Examples
+        --------
+        >>> fit = bk.fit("rate", {"k": 5, "n": 10})
+        >>> figure = fit.plot_predictive()
+        """
         return checks.plot_predictive(checks.with_replicates(self._result))
 
     # The rest of the workflow
@@ -215,13 +485,52 @@ class Fit:
     def predict(self, new_data: Any, *, seed: int | None = None) -> Prediction:
         """Run the generated quantities on new data for each stored draw, with no refit.
 
-        The new data take any form that data take. `x` goes to `x_new` if the program declares
-        it. Labels are coded as in the fit, and an unseen one is refused by name.
+        Parameters
+        ----------
+        new_data
+            In any form that `fit` takes. `x` goes to `x_new` if the program declares it. Labels
+            are coded as in the fit.
+        seed
+            For the random numbers of the generated quantities.
+
+        Returns
+        -------
+        Prediction
+
+        Raises
+        ------
+        DataError
+            If the new data do not suit the program, or hold a label that the fit never saw.
+        ModelError
+            If the program's generated quantities cannot predict from them.
+
+        Examples
+        --------
+        >>> fit = bk.fit("line", bk.example_data("line"))
+        >>> fit.predict({"x": [1, 2, 3]})["expected"].shape
+        (4000, 3)
         """
         return predict(self._result, new_data, Settings(seed=seed_or_random(seed)).seed)
 
     def prior(self) -> "Fit":
-        """Draws of the prior that this fit used, as a fit. Needs `prior_only`."""
+        """Draw from the prior that this fit used.
+
+        Returns
+        -------
+        Fit
+            The same model and data, with the likelihood left out.
+
+        Raises
+        ------
+        ModelError
+            If the program has no `prior_only` switch, or its prior is flat.
+
+        Examples
+        --------
+        >>> fit = bk.fit("rate", {"k": 5, "n": 10})
+        >>> fit.prior()["theta"].shape
+        (4000,)
+        """
         return self._prior
 
     @cached_property
@@ -230,38 +539,138 @@ class Fit:
 
     @naming_options
     def sensitivity(self, parameters: Names = None) -> pd.DataFrame:
-        """How far each parameter moves as prior and likelihood are power-scaled; 0.05 is notable.
+        """How far each parameter moves as the prior or the likelihood is raised to a power.
 
-        Needs `log_lik` and `lprior`.
+        This is the power-scaling of Kallioinen, Paananen, Bürkner and Vehtari (2024).
+
+        Parameters
+        ----------
+        parameters
+            A name or a list of names. By default, those of the parameters block.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each scalar. A sensitivity of 0.05 or more is notable.
+
+        Raises
+        ------
+        ModelError
+            If the program lacks `log_lik` or `lprior`.
+
+        Examples
+        --------
+        >>> fit = bk.fit("rate", {"k": 5, "n": 10})
+        >>> fit.sensitivity().columns.tolist()
+        ['prior', 'likelihood', 'diagnosis']
         """
         with_log_lik = comparison.with_log_lik(self._result, "Power-scaling sensitivity")
         return checks.sensitivity(with_log_lik, parameters)
 
     def dic(self, *, plug_in: bool = False) -> Dic:
-        """Mean deviance, pD and DIC. Needs `log_lik`.
+        """The deviance information criterion.
 
-        pD is half the variance of the deviance within a chain, as in R2jags. With `plug_in` it is
-        the mean deviance less the deviance at the posterior mean, as in BUGS.
+        Parameters
+        ----------
+        plug_in
+            False takes pD as half the variance of the deviance within a chain, as R2jags does.
+            True takes the mean deviance less the deviance at the posterior mean, as BUGS does.
+
+        Returns
+        -------
+        Dic
+            The named tuple (mean_deviance, pd, dic).
+
+        Raises
+        ------
+        ModelError
+            If the program has no `log_lik`.
+
+        Examples
+        --------
+        >>> fit = bk.fit("rate", {"k": 5, "n": 10})
+        >>> mean_deviance, penalty, dic = fit.dic()
         """
         return comparison.dic(
             comparison.with_log_lik(self._result, "The deviance"), plug_in=plug_in
         )
 
     def loo(self) -> Any:
-        """ArviZ's PSIS-LOO estimate, pointwise. Warns of high Pareto k. Needs `log_lik`."""
+        """Leave-one-out cross-validation, by PSIS-LOO (Vehtari, Gelman and Gabry, 2017).
+
+        Returns
+        -------
+        arviz_stats.ELPDData
+            The estimate `elpd` and its `se`, and `elpd_i` and `pareto_k` for each observation.
+
+        Raises
+        ------
+        ModelError
+            If the program has no `log_lik` with an entry for each observation.
+
+        Warns
+        -----
+        SamplingWarning
+            If an observation's Pareto k is too high for its estimate to be trusted.
+
+        Examples
+        --------
+        >>> fit = bk.fit("schools", bk.example_data("schools"))
+        >>> fit.loo().pareto_k.shape
+        (8,)
+        """
         return comparison.loo(comparison.with_log_lik(self._result, "LOO"))
 
     # Files
 
     def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write one netCDF file, atomically. It replaces a saved fit, and no other kind of file."""
+        """Write the whole fit to one netCDF file, which `load` opens.
+
+        Parameters
+        ----------
+        path
+            Where to write. A saved fit that is there is replaced, once the new file is complete.
+
+        Returns
+        -------
+        pathlib.Path
+            The file.
+
+        Raises
+        ------
+        DataError
+            If the file cannot be written, or another kind of file is there.
+
+        Examples
+        --------
+        >>> fit = bk.fit("rate", {"k": 5, "n": 10})
+        >>> fit.save("rate.nc").name
+        'rate.nc'
+        """
         from bayeskit.posterior.storage import save
 
         save(self._result, file := Path(path).expanduser())
         return file
 
     def report(self, path: str | os.PathLike[str]) -> Path:
-        """Write one interactive HTML page that works offline."""
+        """Write one interactive HTML page about the fit, which works offline.
+
+        Parameters
+        ----------
+        path
+            Where to write.
+
+        Returns
+        -------
+        pathlib.Path
+            The file.
+
+        Examples
+        --------
+        >>> fit = bk.fit("rate", {"k": 5, "n": 10})
+        >>> fit.report("rate.html").name
+        'rate.html'
+        """
         from bayeskit.display.report import write_report
 
         write_report(self._result, self.diagnose(), file := Path(path).expanduser())

@@ -85,9 +85,17 @@ def fit(
     progress
         False for silence; True to show even a quick run.
 
+    Returns
+    -------
+    Fit
+        Printed, it gives the summary table and the verdict of the checks.
+
     Raises
     ------
-    DataError, ModelError, OptionError, SamplingError, ToolchainError
+    DataError, ModelError, OptionError
+        If the data do not suit the program, the program is at fault, or an option makes no sense.
+    SamplingError, ToolchainError
+        If Stan's run fails, or no toolchain can be found or installed.
 
     Warns
     -----
@@ -96,7 +104,9 @@ def fit(
 
     Examples
     --------
-    >>> print(fit("rate", {"k": 5, "n": 10}))  # doctest: +SKIP
+    >>> fit = bk.fit("rate", {"k": 5, "n": 10}, chains=2, draws=2000, seed=1)
+    >>> fit["theta"].shape
+    (4000,)
     """
     settings = Settings(
         chains=chains,
@@ -147,8 +157,26 @@ def sample_prior(
 ) -> Fit:
     """Draw from the prior alone. `plot_predictive()` of the result is the prior predictive check.
 
-    The program needs the `prior_only` switch. A flat prior cannot be sampled, and raises a
-    ModelError. The options are those of `fit`.
+    Parameters
+    ----------
+    model, data, chains, draws, seed, progress
+        As for `fit`.
+
+    Returns
+    -------
+    Fit
+        Marked as draws of the prior wherever it is shown.
+
+    Raises
+    ------
+    ModelError
+        If the program has no `prior_only` switch, or its prior is flat.
+
+    Examples
+    --------
+    >>> prior = bk.sample_prior("rate", {"k": 5, "n": 10, "prior_a": 2, "prior_b": 8})
+    >>> prior["theta"].shape
+    (4000,)
     """
     settings = Settings(chains=chains, draws=draws, seed=seed_or_random(seed))
     model = as_model(model)
@@ -257,6 +285,11 @@ def load(path: PathLike | Sequence[PathLike]) -> Fit:
     path
         A file that `Fit.save` wrote; or CSV files, as a list, a folder or a pattern like `*.csv`.
 
+    Returns
+    -------
+    Fit
+        One from CSV files has no code or data, so it cannot predict or run the model's checks.
+
     Raises
     ------
     DataError
@@ -266,6 +299,12 @@ def load(path: PathLike | Sequence[PathLike]) -> Fit:
     -----
     SamplingWarning
         If the fit was made by bayeskit 0.1.0, and so should be refitted.
+
+    Examples
+    --------
+    >>> file = bk.fit("rate", {"k": 5, "n": 10}).save("rate.nc")
+    >>> bk.load(file).model.name
+    'rate'
     """
     given = [path] if isinstance(path, str | os.PathLike) else list(path)
     paths = [found for one in given for found in _expand(Path(one).expanduser())]
@@ -296,9 +335,30 @@ def _expand(path: Path) -> list[Path]:
 
 
 def compare(fits: Mapping[str, Fit]) -> pd.DataFrame:
-    """Rank fits of the same observations by PSIS-LOO, the best first, with unrounded values.
+    """Rank fits of the same observations by PSIS-LOO (Vehtari, Gelman and Gabry, 2017).
 
-    Raises a DataError if the fits were made on different observations.
+    Parameters
+    ----------
+    fits
+        Two or more fits by name. Each program needs `log_lik`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        ArviZ's comparison table, unrounded, with a row for each fit and the best first.
+
+    Raises
+    ------
+    DataError
+        If the fits were made on different observations.
+
+    Examples
+    --------
+    >>> data = bk.example_data("schools")
+    >>> narrow = bk.fit("schools", data | {"tau_sd": 1})
+    >>> wide = bk.fit("schools", data | {"tau_sd": 5})
+    >>> sorted(bk.compare({"narrow": narrow, "wide": wide}).index)
+    ['narrow', 'wide']
     """
     from bayeskit.workflow.comparability import check_comparable
 

@@ -48,7 +48,7 @@ class Model:
 
     Examples
     --------
-    >>> Model("rate").data["k"]
+    >>> bk.Model("rate").data["k"]
     'int<lower=0, upper=n>'
     """
 
@@ -120,7 +120,28 @@ class Model:
             _accepted.add(program.source.digest)
 
     def compile(self, *, progress: bool | None = None) -> Path:
-        """Compile now, unless the cache has the program. Return the path of the executable."""
+        """Compile now, unless the cache has the program. `fit` does this when it must.
+
+        Parameters
+        ----------
+        progress
+            False for silence.
+
+        Returns
+        -------
+        pathlib.Path
+            The executable, in the cache.
+
+        Raises
+        ------
+        ModelError, ToolchainError
+            If Stan refuses the program, or no toolchain can be found or installed.
+
+        Examples
+        --------
+        >>> bk.Model("rate").compile().is_file()
+        True
+        """
         report = Progress(progress)
         with build.executable(find_toolchain(report), self.program, report) as path:
             return path
@@ -154,7 +175,19 @@ def _path_of(name: str | os.PathLike[str]) -> Path:
 
 
 def models() -> pd.DataFrame:
-    """The bundled models: what each is for, the data it needs and takes, and what it reports."""
+    """List the bundled models.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each: its `version`, what it is `about`, the `data` that it needs, and the
+        `optional` data, such as priors, that have defaults.
+
+    Examples
+    --------
+    >>> bk.models().loc["rate", "data"]
+    'n, k'
+    """
     rows = {}
     for name, entry in ENTRIES.items():
         model = Model(name)
@@ -174,6 +207,21 @@ def example_data(name: str) -> dict[str, Any]:
 
     Those of `regression`, `line` and the grouped models are simulated, and the waiting times are
     a stand-in with the published count and mean.
+
+    Parameters
+    ----------
+    name
+        A bundled model's name, as `models()` lists them.
+
+    Returns
+    -------
+    dict
+        Numbers and lists by variable, ready for `fit`.
+
+    Examples
+    --------
+    >>> len(bk.example_data("schools")["y"])
+    8
     """
     if name not in ENTRIES:
         raise ModelError(f"There is no bundled model {name!r}.{suggestion(name, ENTRIES)}")

@@ -49,9 +49,21 @@ def tails(prob: float) -> tuple[float, float]:
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """What `bayeskit.fit` was asked for or, on a finished fit, what was used.
+    """The options of a run of the sampler. `Fit.settings` holds those that were used.
 
-    None means "choose well". `bayeskit.fit` describes each field.
+    Attributes
+    ----------
+    chains, draws, warmup, thin, seed, parameters, adapt_delta, max_treedepth, metric
+        As for `fit`. In a finished fit, `warmup` counts the pilot's iterations too.
+    pilot, min_ess, threads_per_chain, parallel_chains
+        As for `fit`.
+    treedepth_limit
+        `max_treedepth`, or Stan's default if that is None.
+
+    Examples
+    --------
+    >>> bk.fit("rate", {"k": 5, "n": 10}, chains=2).settings.chains
+    2
     """
 
     chains: int = 4

@@ -38,7 +38,18 @@ _GROUPS = {  # the names that Stan's manual gives to vectorised arguments
 
 @dataclass(frozen=True, repr=False)
 class Signatures:
-    """What `lookup` found. `table` has the columns function, arguments, returns and note."""
+    """What `lookup` found. Printed, it gives the signatures and how the arguments translate.
+
+    Attributes
+    ----------
+    table
+        A DataFrame with a row for each signature.
+
+    Examples
+    --------
+    >>> bk.lookup("dbinom").table.columns.tolist()
+    ['function', 'arguments', 'returns', 'note']
+    """
 
     table: pd.DataFrame
 
@@ -78,7 +89,7 @@ def lookup(name: str) -> Signatures:
 
     Examples
     --------
-    >>> lookup("rnorm").table["function"].tolist()
+    >>> bk.lookup("rnorm").table["function"].tolist()
     ['normal_rng']
     """
     if not isinstance(name, str):

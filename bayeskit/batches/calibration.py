@@ -42,6 +42,16 @@ class Calibration:
         The error for each simulation that could not be fitted.
     flagged
         How many fits failed their own checks. Their ranks count all the same.
+    miscalibrated
+        The scalars whose ranks are not uniform. A sound model has any in at most 1% of runs.
+    ok
+        Whether every simulation was fitted and no scalar is miscalibrated.
+
+    Examples
+    --------
+    >>> calibration = bk.calibrate("rate", {"k": 5, "n": 10}, simulations=20)
+    >>> calibration.failures
+    {}
     """
 
     ranks: pd.DataFrame
@@ -66,7 +76,17 @@ class Calibration:
         return not self.miscalibrated and not self.failures
 
     def plot(self) -> "Figure":
-        """The ranks' ECDF minus the uniform's, for the twelve scalars where it strays furthest."""
+        """Draw the ranks' ECDF minus the uniform's, with the band that it should stay within.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            A panel for each of the twelve scalars that stray furthest.
+
+        Examples
+        --------
+        >>> figure = bk.calibrate("rate", {"k": 5, "n": 10}, simulations=20).plot()
+        """
         from bayeskit.display.check_plots import plot_rank_differences
 
         found, band = self._differences()
@@ -103,15 +123,36 @@ def calibrate(
 ) -> Calibration:
     """Draw parameters and data from the prior, fit each data set, and rank the true values.
 
+    This is simulation-based calibration (Talts, Betancourt, Simpson, Vehtari and Gelman, 2018).
+
     Parameters
     ----------
+    model
+        As for `fit`.
     data
-        Sizes, predictors and priors. The outcomes in it are replaced.
+        Sizes, predictors and priors, in any form that `fit` takes. The outcomes are replaced.
+    simulations
+        How many data sets to simulate and fit: at least 20.
     simulate
         A function from a NumPy generator to a dict of true parameters and simulated data. By
         default the program simulates, through `prior_only` and `y_rep`.
     executor, seed, progress, **options
         As for `fit_many`.
+
+    Returns
+    -------
+    Calibration
+        Printed, it gives the verdict.
+
+    Raises
+    ------
+    ModelError
+        If the program cannot simulate from its prior, or no simulation could be fitted.
+
+    Examples
+    --------
+    >>> bk.calibrate("rate", {"k": 5, "n": 10}, simulations=20).ranks.shape
+    (20, 1)
     """
     if simulations < 20:
         raise OptionError(f"simulations is {simulations}, but fewer than 20 can show nothing.")

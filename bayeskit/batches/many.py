@@ -38,6 +38,14 @@ class Batch:
         The fits themselves, with `keep_fits=True`.
     seed
         The seed from which each fit's seed was derived.
+    key_names
+        The columns of `summary()` that hold the key.
+
+    Examples
+    --------
+    >>> batch = bk.fit_many("rate", {"good": {"k": 2, "n": 10}, "bad": {"k": 11, "n": 10}})
+    >>> list(batch.diagnoses), list(batch.failures)
+    (['good'], ['bad'])
     """
 
     seed: int
@@ -48,7 +56,20 @@ class Batch:
     _tables: dict[Hashable, pd.DataFrame] = field(default_factory=dict)
 
     def summary(self) -> pd.DataFrame:
-        """One row for each data set and scalar: the key, `parameter`, RStan's columns and `ok`."""
+        """The summaries of all the fits, in one table.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each data set and scalar: the key, `parameter`, the columns of `Fit.summary`,
+            and `ok`, which says whether that fit passed its checks.
+
+        Examples
+        --------
+        >>> batch = bk.fit_many("rate", [{"k": 2, "n": 10}, {"k": 7, "n": 10}])
+        >>> batch.summary()["parameter"].tolist()
+        ['theta', 'lp__', 'theta', 'lp__']
+        """
         if not self._tables:
             return pd.DataFrame(columns=[*self.key_names, "parameter", "ok"])
         lengths = [len(table) for table in self._tables.values()]
@@ -96,6 +117,8 @@ def fit_many(
 
     Parameters
     ----------
+    model
+        As for `fit`.
     datasets
         A list, a dict or a pandas groupby. Each member is anything that `fit` takes as data.
     mapping
@@ -113,10 +136,21 @@ def fit_many(
     inits, progress, **options
         As for `fit`.
 
+    Returns
+    -------
+    Batch
+        Its `summary()` is one table for all the fits.
+
     Warns
     -----
     SamplingWarning
         Once, if any data set failed or any fit failed its checks.
+
+    Examples
+    --------
+    >>> batch = bk.fit_many("rate", {"a": {"k": 2, "n": 10}, "b": {"k": 7, "n": 10}})
+    >>> batch.summary().query("parameter == 'theta'")["key"].tolist()
+    ['a', 'b']
     """
     keyed, key_names = _keyed(datasets)
     if not isinstance(mapping, Mapping | None):

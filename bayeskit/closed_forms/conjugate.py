@@ -45,6 +45,12 @@ class ConjugateUpdate:
         The posterior predictive distribution of a new observation.
     mle, max_log_likelihood
         The maximum-likelihood estimate, and the log likelihood there with all its constants.
+
+    Examples
+    --------
+    >>> update = bk.beta_binomial(2, 10)
+    >>> print(update.mle, update.posterior.mean())
+    0.2 0.25
     """
 
     parameter: str
@@ -56,12 +62,43 @@ class ConjugateUpdate:
     max_log_likelihood: float
 
     def interval(self, prob: float = 0.95) -> tuple[float, float]:
-        """Return the equal-tailed interval that holds `prob` of the posterior."""
+        """The posterior's equal-tailed interval.
+
+        Parameters
+        ----------
+        prob
+            The probability that it holds.
+
+        Returns
+        -------
+        tuple of float
+            Its lower and upper ends.
+
+        Examples
+        --------
+        >>> lower, upper = bk.beta_binomial(5, 10).interval(0.9)
+        >>> round(lower, 2), round(upper, 2)
+        (0.27, 0.73)
+        """
         lower, upper = self.posterior.ppf(tails(prob))
         return float(lower), float(upper)
 
     def plot(self, *, prob: float = 0.95) -> "Figure":
-        """Draw prior, rescaled likelihood and posterior, shading the interval of `prob`."""
+        """Draw the prior, the rescaled likelihood and the posterior.
+
+        Parameters
+        ----------
+        prob
+            The probability that the shaded interval holds.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> figure = bk.beta_binomial(5, 10).plot(prob=0.8)
+        """
         from bayeskit.closed_forms.plots import plot_update
 
         return plot_update(self, prob)
@@ -84,7 +121,19 @@ class ConjugateUpdate:
 
 
 class WaitingTimeUpdate(ConjugateUpdate):
-    """The update of an exponential rate, which also gives the mean waiting time."""
+    """A `ConjugateUpdate` of an exponential rate, which also gives the mean waiting time.
+
+    Attributes
+    ----------
+    mean_time
+        The inverse-gamma posterior of 1 / rate.
+
+    Examples
+    --------
+    >>> update = bk.gamma_exponential([2, 3, 4], prior_shape=2, prior_rate=1)
+    >>> print(update.mean_time.mean())
+    2.5
+    """
 
     @property
     def mean_time(self) -> Any:
@@ -114,7 +163,7 @@ def gamma_exponential(y: ArrayLike, *, prior_shape: float, prior_rate: float) ->
 
     Examples
     --------
-    >>> gamma_exponential([2, 3, 4], prior_shape=1, prior_rate=1).posterior.mean()
+    >>> bk.gamma_exponential([2, 3, 4], prior_shape=1, prior_rate=1).posterior.mean()
     np.float64(0.4)
     """
     shape = arguments.positive("prior_shape", prior_shape)
@@ -162,7 +211,7 @@ def beta_binomial(
 
     Examples
     --------
-    >>> beta_binomial(5, 10).posterior.args
+    >>> bk.beta_binomial(5, 10).posterior.args
     (6.0, 6.0)
     """
     a, b = arguments.positive("prior_a", prior_a), arguments.positive("prior_b", prior_b)
@@ -211,7 +260,7 @@ def normal_normal(
 
     Examples
     --------
-    >>> normal_normal([4], sigma=1, prior_mean=0, prior_sd=1).posterior.mean().round(6)
+    >>> bk.normal_normal([4], sigma=1, prior_mean=0, prior_sd=1).posterior.mean().round(6)
     np.float64(2.0)
     """
     sigma = arguments.positive("sigma", sigma)

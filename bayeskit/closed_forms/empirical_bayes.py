@@ -50,7 +50,7 @@ def empirical_bayes_rates(
 
     Examples
     --------
-    >>> empirical_bayes_rates([0, 9, 30], [5, 40, 50]).table()["mean"].round(2).tolist()
+    >>> bk.empirical_bayes_rates([0, 9, 30], [5, 40, 50]).table()["mean"].round(2).tolist()
     [0.15, 0.23, 0.58]
     """
     fitters = {"marginal": rate_prior.fit_marginal, "ratios": rate_prior.fit_ratios}
@@ -107,7 +107,8 @@ def empirical_bayes_means(
 
     Examples
     --------
-    >>> empirical_bayes_means([1, 3, 7, 9], ["a", "a", "b", "b"]).table()["mean"].round(2).tolist()
+    >>> means = bk.empirical_bayes_means([1, 3, 7, 9], ["a", "a", "b", "b"])
+    >>> means.table()["mean"].round(2).tolist()
     [2.33, 7.67]
     """
     fitters = {"marginal": mean_prior.fit_marginal, "values": mean_prior.fit_values}

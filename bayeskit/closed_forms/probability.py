@@ -39,7 +39,7 @@ class JointTable:
     Examples
     --------
     >>> cells = {("ill", "+"): 0.009, ("ill", "-"): 0.001, ("well", "+"): 0.09, ("well", "-"): 0.9}
-    >>> JointTable(cells, names=["state", "test"]).given(test="+").probability(state="ill")
+    >>> bk.JointTable(cells, names=["state", "test"]).given(test="+").probability(state="ill")
     Fraction(1, 11)
     """
 
@@ -63,7 +63,26 @@ class JointTable:
     def from_outcomes(
         outcomes: Iterable[Any], /, **variables: Callable[[Any], Hashable]
     ) -> "JointTable":
-        """Count equally likely `outcomes`; each keyword names a function of an outcome."""
+        """Make a table by counting equally likely outcomes.
+
+        Parameters
+        ----------
+        outcomes
+            Every outcome, once.
+        **variables
+            For each variable, a function that gives its value in an outcome.
+
+        Returns
+        -------
+        JointTable
+
+        Examples
+        --------
+        >>> flips = ["HH", "HT", "TH", "TT"]
+        >>> table = bk.JointTable.from_outcomes(flips, heads=lambda pair: pair.count("H"))
+        >>> table.probability(heads=1)
+        Fraction(1, 2)
+        """
         counts = Counter(tuple(f(outcome) for f in variables.values()) for outcome in outcomes)
         if not (total := counts.total()):
             raise DataError("There are no outcomes. Pass at least one.")
@@ -72,19 +91,70 @@ class JointTable:
 
     @staticmethod
     def unit_square(**bands: tuple[Number, Number]) -> "UnitSquare":
-        """Tabulate whether a uniform point in the unit square falls in two bands.
+        """Tabulate whether a uniform point in the unit square falls in each of two bands.
 
-        The first keyword names an interval of x and the second an interval of y, as in
-        ``X=(0.1, 0.4), Y=(0.5, 0.7)``. Each becomes a variable that is True or False.
+        Parameters
+        ----------
+        **bands
+            Two intervals as (lower, upper): the first of x, the second of y. Each becomes a
+            variable that is True or False.
+
+        Returns
+        -------
+        UnitSquare
+
+        Examples
+        --------
+        >>> bk.JointTable.unit_square(X=(0.1, 0.4), Y=(0.5, 0.7)).probability(X=True, Y=True)
+        Fraction(3, 50)
         """
         return UnitSquare(bands)
 
     def probability(self, /, **event: Any) -> Fraction:
-        """Return the probability that all the conditions hold."""
+        """The probability that all the conditions hold.
+
+        Parameters
+        ----------
+        **event
+            For some variables, a value or a function that tests a value.
+
+        Returns
+        -------
+        fractions.Fraction
+
+        Examples
+        --------
+        >>> cells = {("ill", "+"): 0.1, ("well", "+"): 0.2, ("well", "-"): 0.7}
+        >>> table = bk.JointTable(cells, names=["state", "test"])
+        >>> table.probability(test="+")
+        Fraction(3, 10)
+        """
         return sum(self._matching(event).values(), Fraction(0))
 
     def given(self, /, **evidence: Any) -> "JointTable":
-        """Return the conditional distribution, given that all the conditions hold."""
+        """The conditional distribution, given that all the conditions hold.
+
+        Parameters
+        ----------
+        **evidence
+            For some variables, a value or a function that tests a value.
+
+        Returns
+        -------
+        JointTable
+
+        Raises
+        ------
+        OptionError
+            If the evidence has probability 0.
+
+        Examples
+        --------
+        >>> cells = {("ill", "+"): 0.1, ("well", "+"): 0.2, ("well", "-"): 0.7}
+        >>> table = bk.JointTable(cells, names=["state", "test"])
+        >>> table.given(test="+").probability(state="ill")
+        Fraction(1, 3)
+        """
         kept = self._matching(evidence)
         if not (total := sum(kept.values())):
             raise OptionError(
@@ -95,7 +165,25 @@ class JointTable:
         return JointTable(cells, names=self.names)
 
     def marginal(self, name: str) -> "pd.Series[Any]":
-        """Return the probability of each value of one variable."""
+        """The distribution of one variable.
+
+        Parameters
+        ----------
+        name
+            The variable.
+
+        Returns
+        -------
+        pandas.Series
+            The probability of each value, as a fraction.
+
+        Examples
+        --------
+        >>> cells = {("ill", "+"): 0.1, ("well", "+"): 0.2, ("well", "-"): 0.7}
+        >>> table = bk.JointTable(cells, names=["state", "test"])
+        >>> table.marginal("state").to_dict()
+        {'ill': Fraction(1, 10), 'well': Fraction(9, 10)}
+        """
         position = self._position(name)
         totals = dict.fromkeys(self._values(name), Fraction(0))
         for cell, probability in self._cells.items():
@@ -104,13 +192,27 @@ class JointTable:
         return pd.Series(list(totals.values()), index=index, name="probability", dtype=object)
 
     def bayes(self, name: str, /, **evidence: Any) -> pd.DataFrame:
-        """Work Bayes' rule for each value of the variable `name`, given the `evidence`.
+        """Work Bayes' rule for each value of one variable.
+
+        Parameters
+        ----------
+        name
+            The variable.
+        **evidence
+            For other variables, a value or a function that tests a value.
 
         Returns
         -------
         pandas.DataFrame
             The `prior`, the `likelihood` of the evidence (None where the prior is 0), their
             product `joint`, which sums to the evidence's probability, and the `posterior`.
+
+        Examples
+        --------
+        >>> cells = {("ill", "+"): 0.1, ("well", "+"): 0.2, ("well", "-"): 0.7}
+        >>> table = bk.JointTable(cells, names=["state", "test"])
+        >>> table.bayes("state", test="+").loc["ill", "posterior"]
+        Fraction(1, 3)
         """
         prior, posterior = self.marginal(name), self.given(**evidence).marginal(name)
         chance = self.probability(**evidence)
@@ -121,7 +223,20 @@ class JointTable:
         )
 
     def to_frame(self) -> pd.DataFrame:
-        """Return the table, with the last variable across and the others down."""
+        """The joint probabilities as a table.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Fractions, with the last variable across and the others down.
+
+        Examples
+        --------
+        >>> cells = {("ill", "+"): 0.1, ("well", "+"): 0.2, ("well", "-"): 0.7}
+        >>> table = bk.JointTable(cells, names=["state", "test"])
+        >>> table.to_frame().loc["well", "+"]
+        Fraction(1, 5)
+        """
         *down, across = self.names
         if not down:
             return self.marginal(across).to_frame()
@@ -168,7 +283,14 @@ class JointTable:
 
 
 class UnitSquare(JointTable):
-    """Two events in the unit square, whose probabilities are areas."""
+    """A `JointTable` of two events whose probabilities are areas of the unit square.
+
+    Examples
+    --------
+    >>> square = bk.JointTable.unit_square(X=(0.1, 0.4), Y=(0.5, 0.7))
+    >>> square.given(Y=True).probability(X=True)
+    Fraction(3, 10)
+    """
 
     def __init__(self, bands: Mapping[str, tuple[Number, Number]]) -> None:
         if len(bands) != 2 or any(not isinstance(ends, tuple | list) for ends in bands.values()):
@@ -185,7 +307,16 @@ class UnitSquare(JointTable):
         super().__init__(areas, names=list(bands))
 
     def plot(self) -> "Figure":
-        """Draw the square with both bands, darker where they cross."""
+        """Draw the square with both bands, darker where they cross.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> figure = bk.JointTable.unit_square(X=(0.1, 0.4), Y=(0.5, 0.7)).plot()
+        """
         from bayeskit.closed_forms.plots import plot_unit_square
 
         return plot_unit_square(self._bands)

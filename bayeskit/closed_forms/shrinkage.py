@@ -31,6 +31,21 @@ class Shrinkage(ABC):
         Each group's data: its size `n`, its `observed` ratio or mean, and `k` or `se`.
     strength
         The multiplier on the fitted prior's weight.
+    prior, posterior
+        Frozen SciPy distributions. The posterior has an entry for each group.
+    estimates, log_likelihood, groups_used
+        The prior's fitted parameters with standard errors, the maximum that they reach, and the
+        number of groups behind them.
+    complete_pooling
+        Whether the groups vary no more than noise alone would make them.
+    quantity, size_label
+        What is estimated and what a group's size counts, as tables and figures word them.
+
+    Examples
+    --------
+    >>> rates = bk.empirical_bayes_rates([0, 9, 30], [5, 40, 50], labels=["a", "b", "c"])
+    >>> rates.groups_used, rates.complete_pooling
+    (3, False)
     """
 
     quantity: ClassVar[str]
@@ -84,7 +99,23 @@ class Shrinkage(ABC):
         return common.dist(*(np.full(len(groups), value) for value in common.args))
 
     def posterior_of(self, label: Hashable) -> Any:
-        """Return one group's posterior as a frozen SciPy distribution."""
+        """One group's posterior.
+
+        Parameters
+        ----------
+        label
+            The group's label.
+
+        Returns
+        -------
+        scipy.stats frozen distribution
+
+        Examples
+        --------
+        >>> rates = bk.empirical_bayes_rates([0, 9, 30], [5, 40, 50], labels=["a", "b", "c"])
+        >>> print(rates.posterior_of("a").mean().round(2))
+        0.15
+        """
         index = self.groups.index
         (position,) = index.get_indexer(pd.Index([label], tupleize_cols=False))
         if position < 0:
@@ -94,14 +125,45 @@ class Shrinkage(ABC):
         return posterior.dist(*(float(values[0]) for values in posterior.args))
 
     def with_strength(self, strength: float) -> Self:
-        """Return the result with the fitted prior's weight times `strength`, without a refit."""
+        """The same groups under a stronger or weaker prior, without a refit.
+
+        Parameters
+        ----------
+        strength
+            Multiplies the weight of the prior as it was fitted: more shrinkage if above 1.
+
+        Returns
+        -------
+        Shrinkage
+            A new result of the same kind.
+
+        Examples
+        --------
+        >>> rates = bk.empirical_bayes_rates([0, 9, 30], [5, 40, 50], labels=["a", "b", "c"])
+        >>> rates.with_strength(10).strength
+        10.0
+        """
         return replace(self, strength=arguments.positive("strength", strength))
 
     def table(self, prob: float = 0.95) -> pd.DataFrame:
-        """Return each group's data, posterior `mean` and `sd`, and `lower` and `upper` bounds.
+        """Each group's data and posterior.
 
-        The interval is equal-tailed and holds `prob`. It treats the fitted prior as known, so it
-        is too narrow when there are few groups.
+        Parameters
+        ----------
+        prob
+            The probability that the equal-tailed interval holds.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each group: its data, `mean`, `sd`, `lower` and `upper`. The interval treats
+            the fitted prior as known, so it is too narrow when there are few groups.
+
+        Examples
+        --------
+        >>> rates = bk.empirical_bayes_rates([0, 9, 30], [5, 40, 50], labels=["a", "b", "c"])
+        >>> rates.table()["mean"].round(2).to_dict()
+        {'a': 0.15, 'b': 0.23, 'c': 0.58}
         """
         return self._table(self.groups, prob)
 
@@ -124,6 +186,15 @@ class Shrinkage(ABC):
 
         With over 40 groups only the 10 that move most are labelled. With over 5,000 none is, and
         the colour shows how many groups fall in each cell.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> rates = bk.empirical_bayes_rates([0, 9, 30], [5, 40, 50], labels=["a", "b", "c"])
+        >>> figure = rates.plot()
         """
         from bayeskit.closed_forms.plots import plot_shrinkage
 
@@ -132,9 +203,22 @@ class Shrinkage(ABC):
     def animate(
         self, strengths: Iterable[float] = (1, 1.5, 2, 3, 5, 7, 10, 15, 20, 30, 40)
     ) -> "FuncAnimation":
-        """Animate `plot` with a frame for each of `strengths`.
+        """Animate `plot` as the prior grows stronger.
 
-        The result plays in a notebook, and ``.save("shrinkage.gif", writer="pillow")`` stores it.
+        Parameters
+        ----------
+        strengths
+            The strength in each frame, as for `with_strength`.
+
+        Returns
+        -------
+        matplotlib.animation.FuncAnimation
+            It plays in a notebook.
+
+        Examples
+        --------
+        >>> rates = bk.empirical_bayes_rates([0, 9, 30], [5, 40, 50], labels=["a", "b", "c"])
+        >>> rates.animate([1, 10]).save("shrinkage.gif", writer="pillow")
         """
         from bayeskit.closed_forms.plots import animate_shrinkage
 
@@ -166,7 +250,13 @@ class Shrinkage(ABC):
 
 
 class RateShrinkage(Shrinkage):
-    """Beta posteriors of rates. The table also holds their `shape1` and `shape2`."""
+    """A `Shrinkage` of rates. Its table also holds each beta posterior's `shape1` and `shape2`.
+
+    Examples
+    --------
+    >>> bk.empirical_bayes_rates([0, 9, 30], [5, 40, 50]).prior.dist.name
+    'beta'
+    """
 
     quantity = "rate"
     size_label = "Trials"
@@ -191,7 +281,13 @@ class RateShrinkage(Shrinkage):
 
 
 class MeanShrinkage(Shrinkage):
-    """Normal posteriors of means."""
+    """A `Shrinkage` of means, whose prior and posteriors are normal.
+
+    Examples
+    --------
+    >>> print(bk.empirical_bayes_means([1, 3, 7, 9], ["a", "a", "b", "b"]).prior.mean())
+    5.0
+    """
 
     quantity = "mean"
     size_label = "Observations"

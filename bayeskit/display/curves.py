@@ -34,6 +34,11 @@ def plot_curves(
     -------
     matplotlib.figure.Figure
         The legend stands above the axis, where it cannot cover a curve.
+
+    Examples
+    --------
+    >>> curves = {"Flat": [1, 1, 1], "Rising": [0, 1, 2]}
+    >>> figure = bk.plot_curves([0, 0.5, 1], curves, xlabel="Rate")
     """
     figure, (axis,) = panels()
     lines = [

@@ -10,7 +10,23 @@ from bayeskit.posterior.result import Result
 
 
 class Dic(NamedTuple):
-    """The deviance information criterion: `dic` is `mean_deviance` plus `pd`."""
+    """The deviance information criterion, as `Fit.dic` returns it.
+
+    Attributes
+    ----------
+    mean_deviance
+        The posterior mean of minus twice the log likelihood.
+    pd
+        The effective number of parameters.
+    dic
+        Their sum. Lower is better.
+
+    Examples
+    --------
+    >>> found = bk.fit("rate", {"k": 5, "n": 10}).dic()
+    >>> found.dic == found.mean_deviance + found.pd
+    True
+    """
 
     mean_deviance: float
     pd: float

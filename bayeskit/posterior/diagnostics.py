@@ -37,6 +37,14 @@ class Diagnosis:
         The figures behind them, over all scalars. `min_ess` is the smallest of bulk and tail.
     judged_rhat, judged_ess
         The same two figures, without the extremes that chance alone gives a long variable.
+    passed
+        The sentence that is printed if all checks passed.
+
+    Examples
+    --------
+    >>> verdict = bk.fit("rate", {"k": 5, "n": 10}).diagnose()
+    >>> verdict.ok, verdict.problems
+    (True, {})
     """
 
     problems: dict[str, str]

@@ -24,24 +24,55 @@ O1_FAULT = (
 
 @dataclass(frozen=True, kw_only=True)
 class Record:
-    """What was run, and how."""
+    """What was run, and how. `Fit.record` holds one.
+
+    Attributes
+    ----------
+    model, model_version, bundled
+        The program's name and version, and whether it comes with bayeskit.
+    code, code_hash
+        Its text with includes inlined, and a hash that ignores comments and layout.
+    algorithm, is_approximate
+        The method that made the draws, and whether it only approximates the posterior.
+    date, seconds, versions
+        When it ran, for how long, and with which bayeskit, cmdstanpy and CmdStan.
+    priors
+        A bundled model's priors, in words.
+    notes
+        The warm-up plan, and any runs that were discarded.
+    stan_exception
+        The last error that Stan survived.
+    parameter_columns
+        The scalars of the parameters block, in CmdStan's order.
+    for_checks
+        The variables that serve only for checks: `log_lik`, `lprior` and replicates.
+    request
+        A hash of the code, data and options, by which a saved fit is reused.
+    stanc_o1, outdated
+        Whether bayeskit 0.1.0 made the fit, and the advice to refit it if so.
+
+    Examples
+    --------
+    >>> bk.fit("rate", {"k": 5, "n": 10}).record.algorithm
+    'NUTS'
+    """
 
     model: str
     algorithm: str
     date: str
-    code: str = ""  # with includes inlined
+    code: str = ""
     code_hash: str = ""
     model_version: str | None = None
     bundled: bool = False
     priors: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)  # the warm-up plan and any reruns
-    stan_exception: str = ""  # the last error that Stan survived
-    parameter_columns: list[str] = field(default_factory=list)  # in CmdStan's order
-    for_checks: list[str] = field(default_factory=lambda: [*LOG_DENSITIES])  # and replicates
-    request: str = ""  # a hash of the code, data and options
+    notes: list[str] = field(default_factory=list)
+    stan_exception: str = ""
+    parameter_columns: list[str] = field(default_factory=list)
+    for_checks: list[str] = field(default_factory=lambda: [*LOG_DENSITIES])
+    request: str = ""
     seconds: float | None = None
     versions: dict[str, str] = field(default_factory=dict)
-    stanc_o1: bool = False  # made by bayeskit 0.1.0, so it should be refitted
+    stanc_o1: bool = False
 
     @property
     def outdated(self) -> dict[str, str]:

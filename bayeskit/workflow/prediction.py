@@ -26,11 +26,17 @@ if TYPE_CHECKING:
 
 
 class Prediction:
-    """Draws of a program's generated quantities for new data.
+    """Draws of a program's generated quantities for new data, as `Fit.predict` returns them.
 
     Bundled models give `expected`, the mean under the model, and `new_measurement`, which adds
-    the noise of one more observation. `prediction[name]` and `prediction.draws(name)` are shaped
-    as those of a fit.
+    the noise of one more observation. `prediction[name]` gives one with the chains joined, as
+    (chains * draws, ...).
+
+    Examples
+    --------
+    >>> fit = bk.fit("line", bk.example_data("line"))
+    >>> fit.predict({"x": [1, 2, 3]})["new_measurement"].shape
+    (4000, 3)
     """
 
     def __init__(
@@ -42,12 +48,45 @@ class Prediction:
         return self._draws.pooled(name)
 
     def draws(self, name: str) -> Any:
+        """The draws of a predicted quantity, chain by chain.
+
+        Parameters
+        ----------
+        name
+            A variable or an entry, such as "expected" or "expected[1]".
+
+        Returns
+        -------
+        numpy.ndarray
+            Of shape (chain, draw, ...).
+
+        Examples
+        --------
+        >>> fit = bk.fit("line", bk.example_data("line"))
+        >>> fit.predict({"x": [1, 2, 3]}).draws("expected").shape
+        (4, 1000, 3)
+        """
         return self._draws.array(name)
 
     def summary(self, prob: float = 0.95) -> pd.DataFrame:
-        """One row for each quantity and new case: its inputs, mean, sd and central interval.
+        """Summarise each quantity for each new case.
 
-        Cases that have labels are indexed by them.
+        Parameters
+        ----------
+        prob
+            The probability that the central interval holds.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each quantity and case, which begins with the case's inputs. Cases that have
+            labels are indexed by them.
+
+        Examples
+        --------
+        >>> fit = bk.fit("line", bk.example_data("line"))
+        >>> fit.predict({"x": [1, 2, 3]}).summary(prob=0.8).columns.tolist()
+        ['x', 'quantity', 'mean', 'sd', 'lower', 'upper']
         """
         tables = []
         for quantity in self._draws.arrays:
@@ -74,11 +113,30 @@ class Prediction:
         prob: float = 0.95,
         ylabel: str | None = None,
     ) -> "Figure":
-        """Draw a band for each quantity along the input `x`, in a panel for each value of `by`.
+        """Draw a band for each quantity along one input.
 
-        `x` and `by` are columns of `summary()`; by default the first real input that varies, and
-        all that are not real. Cases that differ in anything else are not joined. `observed` adds
-        points: a table with those columns and one named `ylabel`, by default the fit's outcome.
+        Parameters
+        ----------
+        x
+            The column of `summary()` to draw along. By default, the first real input that varies.
+        by
+            One column or a list, with a panel for each value. By default, the inputs that are not
+            real. Cases that differ in anything else are not joined.
+        observed
+            Points to add: a table with the columns `x` and `by`, and one named as `ylabel`.
+        prob
+            The probability that a band holds.
+        ylabel
+            By default, the name of the fit's outcome.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> fit = bk.fit("line", bk.example_data("line"))
+        >>> figure = fit.predict({"x": [1, 2, 3]}).plot("x", prob=0.8)
         """
         from bayeskit.display.prediction_plot import plot_bands
 
