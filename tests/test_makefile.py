@@ -2,6 +2,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from support import python
 
 import bayeskit as bk
 
@@ -22,3 +23,10 @@ def test_each_model_and_example_has_a_target(name):
 def test_a_file_name_stays_text():
     name = "my é $(error run) $HOME `id`; 'a' \"b\" *.csv"
     assert make("schools", f"DATA={name}")[3:] == [f"--data={name}"]
+
+
+def test_the_toolchain_is_set_up_before_the_scientific_packages_are_there():
+    absent = "numpy pandas scipy psutil cmdstanpy lark".split()
+    code = f"import sys; sys.modules.update(dict.fromkeys({absent}))\n"
+    finished = python(code + "from bayeskit.cli import main; main(['setup'])")
+    assert finished.stdout.startswith("Ready"), finished.stderr

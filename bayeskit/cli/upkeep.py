@@ -5,7 +5,6 @@ import time
 
 from bayeskit import home
 from bayeskit.errors import ToolchainError
-from bayeskit.language import facts
 from bayeskit.progress import Progress
 from bayeskit.toolchain import cache as builds
 from bayeskit.toolchain.build import precompile
@@ -50,6 +49,9 @@ def doctor() -> None:
 
 def cache(action: str) -> None:
     if action == "clear":
+        # Imported here, as Make runs `setup` while pip is still installing NumPy.
+        from bayeskit.language import facts
+
         before = builds.entries()
         builds.trim(0)
         facts.forget_all()
