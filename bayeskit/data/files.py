@@ -48,12 +48,12 @@ def _found(wanted: Collection[str], headers: Collection[str]) -> set[str]:
 
 
 def _from_workspace(objects: Workspace, wanted: set[str], program: Program) -> Any:
-    holders = {
-        name: list(value)
+    tables = {
+        name: [str(header) for header in value]
         for name, value in objects.items()
         if isinstance(value, pd.DataFrame | dict) and name not in program.data
-        if _found(wanted, list(value))
     }
+    holders = {name: headers for name, headers in tables.items() if _found(wanted, headers)}
     if not holders:
         return None
     chosen = choose_table(wanted, holders)

@@ -48,7 +48,7 @@ def parse(source: Source) -> Node:
                     kind = "NAME" if piece in names else _terminal(piece)
                     if piece in ("target", "jacobian") and following == "+=":
                         kind = "ACCUMULATOR"
-                    elif piece == "T" and "TRUNCATE" in parser.choices():
+                    elif piece == "T" and "TRUNCATE" in parser.choices():  # type: ignore[no-untyped-call]
                         kind = "TRUNCATE"
                     parser.feed_token(Token(kind, as_written(piece), position))
             tree: Node = parser.feed_token(Token("$END", "", len(source.tokens)))
