@@ -220,7 +220,7 @@ def approximate(
 
     Examples
     --------
-    >>> approximate("rate", {"k": 5, "n": 10}, method="laplace")["theta"].shape
+    >>> bk.approximate("rate", {"k": 5, "n": 10}, method="laplace")["theta"].shape
     (1000,)
     """
     settings = Settings(chains=1, draws=draws, seed=seed_or_random(seed), parameters=parameters)
@@ -265,7 +265,7 @@ def optimize(
 
     Examples
     --------
-    >>> print(f"{optimize('rate', {'k': 2, 'n': 10})['theta']:.3f}")
+    >>> print(f"{bk.optimize('rate', {'k': 2, 'n': 10})['theta']:.3f}")
     0.200
     """
     settings = Settings(chains=1, draws=1, seed=seed_or_random(seed))

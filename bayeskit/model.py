@@ -94,8 +94,26 @@ class Model:
     def check(self, data: Any = None) -> StanData:
         """Map data onto the data block and check them, without compiling.
 
-        Returns the `values` that Stan would read and the `labels` of each size, or raises a
-        DataError that lists every fault.
+        Parameters
+        ----------
+        data
+            As for `fit`.
+
+        Returns
+        -------
+        StanData
+            The `values` that Stan would read and the `labels` of each size. Printed, it says where
+            each variable came from.
+
+        Raises
+        ------
+        DataError, ModelError
+            With every fault of the data, or the first of the program.
+
+        Examples
+        --------
+        >>> bk.Model("schools").check({"y": [1, 2, 3], "sigma": [1, 1, 2]}).values["n"]
+        array(3)
         """
         self._check_types()
         return self._map(data)

@@ -39,3 +39,11 @@ def test_the_reference_names_all_that_is_public():
     text = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
     public = [*bk.__all__, *(name for name in vars(bk.Fit) if name[0] != "_")]
     assert [name for name in public if not re.search(rf"[`.]{name}\b", text)] == []
+
+
+def test_the_reading_order_of_one_fit_is_short():
+    text = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    files = re.findall(r"`([\w/]+\.py)`", text.split("## One call of `fit`")[1].split("\n## ")[0])
+    code = "".join((ROOT / "bayeskit" / name).read_text(encoding="utf-8") for name in files)
+    lines = re.sub(r'(?s)""".*?"""', "", code).splitlines()
+    assert 1000 < sum(line.strip()[:1] not in ("", "#") for line in lines) < 2500

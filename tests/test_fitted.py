@@ -51,7 +51,7 @@ def test_array_and_frame(schools, types):
 def test_rstan_layout(schools):
     text = str(schools)
     assert text.startswith(
-        "Inference for Stan model: schools (version 1).\n4 chains, each with iter="
+        "Inference for Stan model: schools (version 2).\n4 chains, each with iter="
     )
     assert COLUMNS in [line.split() for line in text.splitlines()]
     assert row(text, "mu")[0] == f"{schools['mu'].mean():.2f}"

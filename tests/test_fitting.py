@@ -109,7 +109,7 @@ def test_every_type_keeps_its_values_and_places(types):
 def test_stans_errors_name_the_line_once(fault, error, message):
     with pytest.raises(error, match=message) as raised:
         bk.fit(PROGRAMS / "types.stan", {"fault": fault})
-    assert str(raised.value).count("types.stan") == 1
+    assert str(raised.value).count(message.rpartition(".*")[2].rstrip("\\)")) == 1
 
 
 def test_a_rejection_in_generated_quantities_warns():

@@ -33,6 +33,11 @@ class StanData:
         The columns that a variable was taken from, and the column that labelled a size.
     notes
         How each variable was found and coded, in words.
+
+    Examples
+    --------
+    >>> bk.Model("rate").check({"k": 5, "n": 10}).values["k"]
+    array(5)
     """
 
     values: dict[str, Any] = field(default_factory=dict)
@@ -41,7 +46,25 @@ class StanData:
     notes: dict[str, list[str]] = field(default_factory=dict, compare=False)
 
     def column_of(self, name: str) -> str:
-        """What the user calls a variable."""
+        """Give the name that a variable has in your table.
+
+        Parameters
+        ----------
+        name
+            A variable of the data block.
+
+        Returns
+        -------
+        str
+            Its column, or else its own name.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> waits = bk.Data(pd.DataFrame({"minutes": [3.0, 1.5]}), y="minutes")
+        >>> bk.Model("exponential").check(waits).column_of("y")
+        'minutes'
+        """
         column = self.columns.get(name)
         return column if isinstance(column, str) else name
 

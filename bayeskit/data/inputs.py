@@ -41,10 +41,11 @@ class Data:
 
     Examples
     --------
+    >>> import pandas as pd
     >>> homes = pd.DataFrame({"price": [3.1, 4.2], "area": [80, 120], "age": [30, 5]})
-    >>> data = Data(homes, y="price", X=["area", "age"], sigma_max=10)
+    >>> data = bk.Data(homes, y="price", X=["area", "age"], sigma_max=10)
     >>> times = pd.DataFrame({"person": ["a", "b"], "trial": [1, 1], "rt": [0.4, 0.5]})
-    >>> data = Data(times, keys={"P": "person", "T": "trial"})
+    >>> data = bk.Data(times, keys={"P": "person", "T": "trial"})
     """
 
     def __init__(
@@ -76,7 +77,18 @@ class Data:
         self.assign(variables)
 
     def assign(self, variables: Mapping[str, Any]) -> None:
-        """As the keywords do, for names that cannot be keywords, such as `labels`."""
+        """As the keywords do, for names that cannot be keywords, such as `labels`.
+
+        Parameters
+        ----------
+        variables
+            For each variable, its column, its list of columns, or its value.
+
+        Examples
+        --------
+        >>> data = bk.Data({"y": [1, 2]})
+        >>> data.assign({"labels": [3, 4]})
+        """
         self.named |= variables.keys()
         for name, value in variables.items():
             has_tables = self.tables or self.undecided

@@ -22,6 +22,8 @@ _BOUNDED_TYPES = {
 
 
 def refuse_unused_parameters(program: Program, values: Mapping[str, Any]) -> None:
+    if program.facts.has_undeclared_names:  # its use may be misspelt, which stanc will say
+        return
     lines = []
     for name, variable in program.parameters.items():
         if name in program.facts.unused_parameters and _is_unbounded(variable, values):

@@ -72,8 +72,9 @@ def read_data(
 
     Examples
     --------
+    >>> from pathlib import Path
     >>> _ = Path("trial.csv").write_text("site;dose\\nNA;1,5\\nEU;2\\n")
-    >>> read_data("trial.csv").to_dict("list")
+    >>> bk.read_data("trial.csv").to_dict("list")
     {'site': ['NA', 'EU'], 'dose': [1.5, 2.0]}
     """
     return read_file(

@@ -6,15 +6,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from bayeskit.errors import ModelError, ToolchainError
 from bayeskit.language import foreign
-from bayeskit.language.program import Program
 from bayeskit.language.source import Source, read_source
 from bayeskit.processes import Finished, Scratch
 from bayeskit.progress import Progress
 from bayeskit.toolchain import cache
 from bayeskit.toolchain.discovery import Recipe, Toolchain
+
+if TYPE_CHECKING:  # it needs NumPy, and Make runs `precompile` while pip is still installing that
+    from bayeskit.language.program import Program
 
 # None of these changes a result beyond rounding; tests/toolchain/test_build.py holds them to that.
 # stanc gets no --O1, which changes the meaning of valid programs.
@@ -29,7 +32,7 @@ _announced: set[tuple[str, str]] = set()  # the old programs that this process h
 
 @contextmanager
 def executable(
-    toolchain: Toolchain, program: Program, progress: Progress, *, threads: bool = False
+    toolchain: Toolchain, program: "Program", progress: Progress, *, threads: bool = False
 ) -> Iterator[Path]:
     """Yield the program's executable, which stays in the cache while the block runs."""
     if program.is_old and (program.written.name, program.written.digest) not in _announced:
@@ -84,7 +87,7 @@ class _Builder:
     def shared(self, recipe: Recipe) -> AbstractContextManager[Path]:
         return cache.use(self.key, "Stan's headers", partial(self._build_shared, recipe))
 
-    def build_model(self, program: Program, scratch: Scratch, entry: Path) -> None:
+    def build_model(self, program: "Program", scratch: Scratch, entry: Path) -> None:
         source = program.source
         if warnings := _translate(self._toolchain, scratch, source, []):
             self._progress.say(warnings)

@@ -37,6 +37,11 @@ class Mode:
         The program's log density there, up to the constants that `~` drops.
     kind
         A sentence on what the point is, which depends on `jacobian`.
+
+    Examples
+    --------
+    >>> list(bk.optimize("rate", {"k": 2, "n": 10}).estimates.index)
+    ['theta']
     """
 
     def __init__(self, result: Result, random: list[str], *, jacobian: bool) -> None:

@@ -279,7 +279,7 @@ def test_any_other_bundled_model(run):
         ("schools", "y\n1\n2\n3\n", "sigma is missing"),
         ("rats", "a,b\n1,2\n", "wide table"),
         ("regression", "y\n1\n2\n", "a column for each predictor"),
-        ("regression", "y,x\n1,a\n2,a\n", "not a number|text"),
+        ("regression", "y,x\n1,a\n2,a\n", "has only 'a'"),
         ("regression", "y,x,z\n1,1,4\n2,2,5O\n4,3,7\n", "5O"),
         ("bayes-theorem", "x,y\n1,2\n2,3\n", "sigma is missing"),
         ("empirical-bayes", "a,b\n1,2\n", "needs the columns .* It has a, b"),

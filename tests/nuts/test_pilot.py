@@ -7,7 +7,7 @@ from support import PROGRAMS, assert_mean
 
 import bayeskit as bk
 from bayeskit.cmdstan import csv_files
-from bayeskit.nuts import inference, pilot
+from bayeskit.nuts import pilot, retries
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayeskit.SamplingWarning")
 
@@ -79,7 +79,7 @@ def test_long_steps_are_for_normal_posteriors_only_and_are_taken_back(monkeypatc
     assert (fit(8).settings.adapt_delta, fit(3).settings.adapt_delta) == (0.62, 0.8)
     monkeypatch.setattr(pilot, "non_normality", lambda *_: 0)
     monkeypatch.setattr(pilot, "_has_settled", lambda *_: True)
-    monkeypatch.setattr(inference, "_doubts_warmup", lambda *_: False)
+    monkeypatch.setattr(retries, "_needs_full_warmup", lambda *_: False)
     alone, together = (fit(2, parallel_chains=at_once) for at_once in (1, 4))
     assert "0.62 until a divergence" in alone.record.notes[0]
     assert alone.settings.adapt_delta == 0.8
@@ -132,7 +132,7 @@ def test_a_bundled_models_short_warmup_gives_way(monkeypatch):
     data = {"k": 3, "n": 9}
     assert bk.fit("rate", data, seed=1).settings.warmup == 250
     assert bk.fit("rate", data, warmup=40).settings.warmup == 40
-    monkeypatch.setattr(inference, "_doubts_warmup", lambda *_: True)
+    monkeypatch.setattr(retries, "_needs_full_warmup", lambda *_: True)
     redone = bk.fit("rate", data, seed=1)
     assert redone.settings.warmup == 1000
     assert sum("redone with the standard warm-up" in note for note in redone.record.notes) == 1

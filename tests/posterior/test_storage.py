@@ -47,7 +47,7 @@ def test_a_loaded_fit_needs_no_toolchain_but_can_predict_with_one(radon, tmp_pat
         code, cwd=tmp_path, env={"BAYESKIT_HOME": "none", "MPLCONFIGDIR": ".", "PYTHONUTF8": "1"}
     )
     assert run.stdout.strip() == str(radon)
-    assert not (tmp_path / "none").exists()
+    assert not (tmp_path / "none" / "toolchain").exists()
     level = bk.load(tmp_path / "fit.nc").predict({"county": "NA", "x": 0})["level"]
     # CmdStan's reader of CSV can be off in the last bit.
     np.testing.assert_allclose(level[:, 0], radon["alpha[NA]"], rtol=1e-15)

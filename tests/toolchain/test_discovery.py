@@ -63,7 +63,7 @@ def test_a_users_cmdstan_is_used_and_left_untouched(tmp_path):
     env = os.environ | {"CMDSTAN": str(cmdstan), "BAYESKIT_HOME": str(tmp_path)}
     run = python("import bayeskit as bk; print(bk.fit('rate', {'k': 1, 'n': 2}))", env=env)
     assert "theta" in run.stdout, run.stderr
-    assert [path.name for path in tmp_path.iterdir()] == ["builds"]
+    assert {path.name for path in tmp_path.iterdir()} == {"builds", "programs"}
     assert stamps() == before
     shutil.rmtree(tmp_path / "builds")
 

@@ -8,7 +8,7 @@ import bayeskit as bk
 PROPER = {
     "schools": {"mu_sd": 20, "tau_sd": 10},
     "line": {"a_sd": 1, "b_sd": 5},
-    "rats": {"variance_shape": 0},
+    "rats": {"variance_shape": 0, "variance_scale": 0},
 }
 
 
