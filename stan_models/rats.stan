@@ -7,6 +7,10 @@ functions {
     return shape > 0 ? inv_gamma_lpdf(variance | shape, scale)
            : normal_lpdf(sqrt(variance) | 0, sd_scale) - log(variance) / 2;
   }
+  // Estimates shrunk to a centre that has 1 / odds times their weight.
+  vector towards(vector estimates, real centre, real odds) {
+    return odds / (1 + odds) * estimates + centre / (1 + odds);
+  }
   // The precision of an animal's mean weight about the population's, given its slope.
   vector level_precision(vector count, real sigmasq_y, real sigmasq_alpha) {
     return count ./ (sigmasq_y + count * sigmasq_alpha);
@@ -56,6 +60,7 @@ transformed data {
   int weighings = to_int(sum(count));
   vector[N] level_weight = prior_only ? zeros_vector(N) : count;
   vector[N] slope_weight = prior_only ? zeros_vector(N) : x_spread;
+  int is_balanced = weighings == N * T && x_mean[1] == 0;
   // The sampler measures the two means from the pooled line, as they are tied when xbar is far off.
   real x_centre = prior_only ? 0 : dot_product(count, x_mean) / weighings;
   real beta_centre = prior_only ? 0 : mean(slope);
@@ -80,17 +85,26 @@ parameters {
   real<lower=0> sigmasq_beta;
   // Given the population, the effects are normal, with a precision that is the population's plus
   // their own data's. Sampling them on that scale avoids a funnel for weak and strong data alike.
-  vector<offset=mu_beta
-                + (slope_weight .* (slope - mu_beta) / sigmasq_y
-                   + level_precision(level_weight, sigmasq_y, sigmasq_alpha) .* x_mean
-                     .* (y_mean - mu_alpha - mu_beta * x_mean))
-                  ./ slope_precision(slope_weight, level_weight, x_mean,
-                                     sigmasq_y, sigmasq_alpha, sigmasq_beta),
-         multiplier=inv_sqrt(slope_precision(slope_weight, level_weight, x_mean,
-                                             sigmasq_y, sigmasq_alpha, sigmasq_beta))>[N] beta;
-  vector<offset=mu_alpha + sigmasq_alpha * level_precision(level_weight, sigmasq_y, sigmasq_alpha)
-                           .* (y_mean - mu_alpha - beta .* x_mean),
-         multiplier=inv_sqrt(level_weight / sigmasq_y + 1 / sigmasq_alpha)>[N] alpha;
+  // Where all animals were weighed alike about xbar, those terms are the same for each, and cheap.
+  vector<offset=(is_balanced
+                 ? towards(slope, mu_beta, slope_weight[1] * sigmasq_beta / sigmasq_y)
+                 : mu_beta
+                   + (slope_weight .* (slope - mu_beta) / sigmasq_y
+                      + level_precision(level_weight, sigmasq_y, sigmasq_alpha) .* x_mean
+                        .* (y_mean - mu_alpha - mu_beta * x_mean))
+                     ./ slope_precision(slope_weight, level_weight, x_mean,
+                                        sigmasq_y, sigmasq_alpha, sigmasq_beta)),
+         multiplier=(is_balanced
+                     ? rep_vector(inv_sqrt(slope_weight[1] / sigmasq_y + 1 / sigmasq_beta), N)
+                     : inv_sqrt(slope_precision(slope_weight, level_weight, x_mean,
+                                                sigmasq_y, sigmasq_alpha, sigmasq_beta)))>[N] beta;
+  vector<offset=(is_balanced
+                 ? towards(y_mean, mu_alpha, level_weight[1] * sigmasq_alpha / sigmasq_y)
+                 : mu_alpha + sigmasq_alpha * level_precision(level_weight, sigmasq_y, sigmasq_alpha)
+                              .* (y_mean - mu_alpha - beta .* x_mean)),
+         multiplier=(is_balanced
+                     ? rep_vector(inv_sqrt(level_weight[1] / sigmasq_y + 1 / sigmasq_alpha), N)
+                     : inv_sqrt(level_weight / sigmasq_y + 1 / sigmasq_alpha))>[N] alpha;
 }
 transformed parameters {
   real sigma_y = sqrt(sigmasq_y);

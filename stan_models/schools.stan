@@ -22,14 +22,16 @@ transformed data {
   real unit = prior_only ? mu_sd : fmin(hypot(scatter, min(sigma)) / sqrt(n), mu_sd);
   // Effects that lie far apart are pinned down by their own data, and eta is sampled given those.
   int are_distinct = !prior_only && norm2((y - mean(y)) ./ sigma) / sqrt(n) > 2;
-  vector[n] weight = are_distinct ? inv_square(sigma) : zeros_vector(n);
+  vector[n] variance = square(sigma);
+  vector[n] zeros = zeros_vector(n);
+  vector[n] ones = ones_vector(n);
 }
 parameters {
   real<offset=centre, multiplier=unit> mu;  // mean of the population of effects
   real<lower=0> tau;                        // its standard deviation
   // Standardised effects: sampling theta itself would meet a funnel.
-  vector<offset=tau * weight .* (y - mu) ./ (1 + tau ^ 2 * weight),
-         multiplier=inv_sqrt(1 + tau ^ 2 * weight)>[n] eta;
+  vector<offset=(are_distinct ? tau * (y - mu) ./ (variance + tau ^ 2) : zeros),
+         multiplier=(are_distinct ? inv_sqrt(1 + tau ^ 2 ./ variance) : ones)>[n] eta;
 }
 transformed parameters {
   jacobian += -log(unit);  // keeps the constant unit out of lp__

@@ -32,7 +32,7 @@ class Entry:
     priors: Callable[[Values], list[str]] = lambda values: []
     adapt_delta: float | None = None
     # The iterations of a standard warm-up, where that takes less time than a pilot's processes.
-    warmup: int | None = None
+    warmup: Callable[[Values], int | None] = lambda values: None
     # The size about which to start a positive parameter, where Stan's 1 could be hopelessly far.
     start_sizes: Callable[[Values], Values] = lambda values: {}
     # Picks the cells of a matrix that log_lik and the replicates stand for, if not all.
@@ -86,6 +86,13 @@ def _rat_priors(v: Values) -> list[str]:
     ]
 
 
+def _line_warmup(v: Values) -> int | None:
+    """Stan's warm-up finds a slope of ordinary size. Other units, or a prior on b, need the pilot."""
+    x_spread, y_spread = (np.linalg.norm(v[name] - v[name].mean()) for name in ("x", "y"))
+    is_ordinary = x_spread / 1000 < v["sigma"] and max(v["sigma"], y_spread) < 1000 * x_spread
+    return 1000 if is_ordinary and np.isinf(v["b_sd"]) else None
+
+
 _NO_NEW_DATA = {"N_new": 0}
 _UNIFORM = {"prior_a": 1, "prior_b": 1}
 
@@ -99,30 +106,30 @@ ENTRIES = {
         },
         defaults={"prior_shape": 0.1, "prior_rate": lambda v: v["prior_shape"] * v["y"].mean()},
         priors=lambda v: [_prior("rate", "gamma", v["prior_shape"], v["prior_rate"])],
-        warmup=250,
+        warmup=lambda v: 250,
     ),
     "exponential_uniform": Entry(
         example=lambda: {"n": 14, "y": datasets.WAITING_TIMES, "mean_min": 1, "mean_max": 10},
         priors=lambda v: [_prior("mean_time", "uniform", v["mean_min"], v["mean_max"])],
-        warmup=250,
+        warmup=lambda v: 250,
     ),
     "rate": Entry(
         example=lambda: {"k": 5, "n": 10, **_UNIFORM},
         defaults=_UNIFORM,
         priors=_beta("theta"),
-        warmup=250,
+        warmup=lambda v: 250,
     ),
     "rate_difference": Entry(
         example=lambda: {"k1": 5, "n1": 10, "k2": 7, "n2": 10, **_UNIFORM},
         defaults=_UNIFORM,
         priors=_beta("theta1, theta2"),
-        warmup=250,
+        warmup=lambda v: 250,
     ),
     "common_rate": Entry(
         example=lambda: {"k": [5, 7], "n": [10, 10], **_UNIFORM},
         defaults=_UNIFORM,
         priors=_beta("theta"),
-        warmup=250,
+        warmup=lambda v: 250,
     ),
     "schools": Entry(
         example=lambda: datasets.SCHOOLS,
@@ -197,6 +204,7 @@ ENTRIES = {
             _prior("b", "normal", 0, v["b_sd"]),
         ],
         adapt_delta=0.9,
+        warmup=_line_warmup,
     ),
     "grouped_rates": Entry(
         example=datasets.simulated_speakers,

@@ -33,7 +33,7 @@ def run_nuts(
     settings = asked
     if asked.pilot:
         adapt_delta = asked.adapt_delta or entry_of(program).adapt_delta
-        warmup = entry_of(program).warmup if asked.warmup is None else asked.warmup
+        warmup = entry_of(program).warmup(data.values) if asked.warmup is None else asked.warmup
         settings = replace(asked, adapt_delta=adapt_delta, warmup=warmup)
     random = np.random.default_rng(asked.seed)
     starts = [{**entry_of(program).random_start(data.values, random), **own} for own in starts]
