@@ -15,7 +15,7 @@ from bayeskit.home import home, private_folder
 from bayeskit.language.declarations import Declaration
 
 _FOLDER = "programs"
-_MAX_FILES = 1000  # two for each program, of some kilobytes
+_MAX_FILES = 1000  # a few for each program, of some kilobytes
 
 
 class Facts(NamedTuple):
@@ -69,6 +69,7 @@ def _path(key: str) -> Path:
 
 @cache
 def _version() -> str:
-    """It changes with any file of this package, so that no analysis outlives its code."""
-    files = sorted(entry.path for entry in os.scandir(Path(__file__).parent) if entry.is_file())
+    """It changes with any file that reads or rewrites programs, so nothing outlives its code."""
+    folders = (Path(__file__).parents[1] / name for name in ("language", "rewrites", "tuning"))
+    files = sorted(entry.path for own in folders for entry in os.scandir(own) if entry.is_file())
     return repr([(status.st_size, status.st_mtime_ns) for status in map(os.stat, files)])

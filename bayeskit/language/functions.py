@@ -39,6 +39,11 @@ CONVERSIONS = frozenset("to_vector to_row_vector to_array_1d to_array_2d to_matr
 SELECTIONS = frozenset("head tail segment block col row sub_col sub_row reverse".split())
 # They read the sizes of their argument, and none of its values.
 SIZES = frozenset("size rows cols dims num_elements".split())
+# They reject no argument, so a call of one cannot hold a parameter within limits.
+TOTAL = (SIZES | CONVERSIONS) | frozenset(
+    """Phi_approx abs append_row cumulative_sum diag_pre_multiply dot_product exp inv inv_logit
+    inv_sqrt log mean pow rep_matrix rep_vector sqrt square sum tanh""".split()
+)
 
 # They return integers: always, or where their arguments are integers.
 INTEGER_VALUED = SIZES | frozenset(

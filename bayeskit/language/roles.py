@@ -8,11 +8,6 @@ from bayeskit.language.flow import Flow, Step, operands
 from bayeskit.language.tree import Node
 
 _POSTERIOR_BLOCKS = ("parameters", "transformed parameters", "model")
-# They reject no argument, so a call of one cannot hold a parameter within limits.
-_TOTAL = functions.SIZES | frozenset(
-    """Phi abs append_row cumulative_sum dot_product exp inv inv_logit inv_sqrt log mean pow
-    rep_vector sqrt square sum tanh to_vector""".split()
-)
 
 
 class Role(NamedTuple):
@@ -126,7 +121,7 @@ def unused_parameters(flow: Flow) -> set[str]:
         if step.kind != "assign":
             telling += [step.value, *step.conditions, *(Node("name", own) for own in step.loops)]
         for node in (*step.value.walk(), *step.target.walk()):
-            if node.kind == "index" or (node.kind == "call" and node.text not in _TOTAL):
+            if node.kind == "index" or (node.kind == "call" and node.text not in functions.TOTAL):
                 telling += node.parts[1:] if node.kind == "index" else node.parts
                 telling += step.conditions
     return flow.declared_in("parameters") - flow.rests_on(*telling)

@@ -1,0 +1,32 @@
+"""What the sampler must know of a rewritten program. A warm fit imports no other rewrite."""
+
+from typing import NamedTuple
+
+from bayeskit.language.source import Source
+
+
+class Standardised(NamedTuple):
+    """`group_axis` is None unless it is correlated. Else it has one unit, or one for each entry."""
+
+    name: str
+    group_axis: int | None
+    has_one_unit: bool
+    is_centred: bool
+
+
+class Layout(NamedTuple):
+    """`free` and `bounded` are the shared parameters, which effects may follow."""
+
+    effects: tuple[Standardised, ...] = ()
+    free: tuple[str, ...] = ()
+    bounded: tuple[str, ...] = ()
+
+
+class Rewrite(NamedTuple):
+    """`moved` are the transformed parameters that became generated quantities."""
+
+    source: Source
+    layout: Layout
+    vectorised: int
+    glms: int
+    moved: tuple[str, ...]
