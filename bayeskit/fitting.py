@@ -43,6 +43,7 @@ def fit(
     max_treedepth: int | None = None,
     metric: str | None = None,
     pilot: bool = True,
+    rewrite: bool = True,
     min_ess: int | None = None,
     parallel_chains: int | None = None,
     threads_per_chain: int = 1,
@@ -75,6 +76,9 @@ def fit(
         As in Stan. `metric` is "diag_e", "dense_e" or "unit_e".
     pilot
         False gives Stan's plain defaults.
+    rewrite
+        False samples the program as written. By default its group effects are standardised and its
+        loops vectorised, which leaves the posterior as it is. Only a pilot can do that.
     min_ess
         Rerun, with more draws or stronger settings, until all checks pass and the smallest bulk
         and tail ESS reach this: at most three times, and with at most 20 times the draws.
@@ -119,6 +123,7 @@ def fit(
         max_treedepth=max_treedepth,
         metric=metric,
         pilot=pilot,
+        rewrite=rewrite,
         min_ess=min_ess,
         parallel_chains=parallel_chains,
         threads_per_chain=threads_per_chain,

@@ -19,6 +19,7 @@ from bayeskit.language.source import parse_source, read_source
 from bayeskit.progress import Progress
 from bayeskit.toolchain import build
 from bayeskit.toolchain.discovery import candidates, find_toolchain
+from bayeskit.tuning.opening import build_both
 
 _accepted: set[str] = set()  # the digests of the programs that stanc has passed
 
@@ -161,6 +162,7 @@ class Model:
         True
         """
         report = Progress(progress)
+        build_both(self.program, report)
         with build.executable(find_toolchain(report), self.program, report) as path:
             return path
 

@@ -55,7 +55,7 @@ class Settings:
     ----------
     chains, draws, warmup, thin, seed, parameters, adapt_delta, max_treedepth, metric
         As for `fit`. In a finished fit, `warmup` counts the pilot's iterations too.
-    pilot, min_ess, threads_per_chain, parallel_chains
+    pilot, rewrite, min_ess, threads_per_chain, parallel_chains
         As for `fit`.
     treedepth_limit
         `max_treedepth`, or Stan's default if that is None.
@@ -76,6 +76,7 @@ class Settings:
     max_treedepth: int | None = None
     metric: str | None = None
     pilot: bool = True
+    rewrite: bool = True
     min_ess: int | None = None
     threads_per_chain: int = 1
     parallel_chains: int | None = None
@@ -83,6 +84,10 @@ class Settings:
     @property
     def treedepth_limit(self) -> int:
         return self.max_treedepth or STANDARD_TREEDEPTH
+
+    @property
+    def has_pilot(self) -> bool:
+        return self.pilot and self.warmup is None and self.metric != "unit_e"
 
     def __post_init__(self) -> None:
         for name, (least, most) in _RANGES.items():

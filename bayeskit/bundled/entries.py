@@ -87,7 +87,7 @@ def _rat_priors(v: Values) -> list[str]:
 
 
 def _line_warmup(v: Values) -> int | None:
-    """Stan's warm-up finds a slope of ordinary size. Other units, or a prior on b, need the pilot."""
+    """Stan's warm-up finds a slope of ordinary size. Other units or a prior on b need a pilot."""
     x_spread, y_spread = (np.linalg.norm(v[name] - v[name].mean()) for name in ("x", "y"))
     is_ordinary = x_spread / 1000 < v["sigma"] and max(v["sigma"], y_spread) < 1000 * x_spread
     return 1000 if is_ordinary and np.isinf(v["b_sd"]) else None

@@ -105,6 +105,7 @@ def build_parser() -> ArgumentParser:
     add(
         "--parameters", nargs="+", metavar="NAME", help="the variables to keep, with spaces between"
     )
+    add("--no-rewrite", dest="rewrite", action="store_false", help="sample the program as written")
     add("--no-pilot", dest="pilot", action="store_false", help="Stan's plain defaults")
     add("--progress", action=BooleanOptionalAction)
 

@@ -31,6 +31,16 @@ class Located(NamedTuple):
     point_columns: list[str]
 
 
+class Visits(NamedTuple):
+    """As `Located`, with the sampler's whole rows in place of the parameters' values."""
+
+    header: list[str]
+    rows: Array
+    points: Array
+    gradients: Array
+    point_columns: list[str]
+
+
 @dataclass(frozen=True)
 class Density:
     """`header` is the header of any output of the session."""
@@ -73,29 +83,32 @@ class Density:
         return table[:, 0], table[:, 1:]
 
     def locate(self, starts: Sequence[Start], seed: int | None = None) -> Located:
-        """Find where initial values lie, with Stan drawing those that are left out.
+        """Find where initial values lie, with Stan drawing those that are left out."""
+        header, rows, points, gradients, names = visit(self.session, starts, seed)
+        return Located(self.values_in(header, rows), points, gradients, names)
 
-        Only the sampler tells, so each is a chain that takes one step too small to move.
-        """
-        values, tables = [], []
-        for first in range(0, len(starts), _CHAINS_AT_ONCE):
-            # From 2, as chain 1 would echo what the program prints.
-            chains = dict(enumerate(starts[first : first + _CHAINS_AT_ONCE], 2))
-            method = method_arguments(
-                "Sampler",
-                num_chains=len(chains),
-                iter_warmup=0,
-                iter_sampling=1,
-                adapt_engaged=False,
-                step_size=1e-200,
-                max_treedepth=1,
-            )
-            paths = self.session.run_chains(method, chains, seed=seed, gradients=True)
-            header = csv_files.read_header(paths[0])
-            names = csv_files.read_header(paths[0].with_suffix(".gradients.csv"))
-            for path in paths:
-                values.append(self.values_in(header, csv_files.read_last_row(path)))
-                tables.append(csv_files.read_last_row(path.with_suffix(".gradients.csv")))
-        points, _momenta, downhill = np.split(np.array(tables)[:, _SAMPLER_COLUMNS:], 3, axis=1)
-        point_columns = names[_SAMPLER_COLUMNS:][: points.shape[1]]
-        return Located(np.array(values), points, -downhill, point_columns)
+
+def visit(session: Session, starts: Sequence[Start], seed: int | None = None) -> Visits:
+    """Only the sampler tells all this, so each start is a chain with a step too small to move."""
+    rows, tables = [], []
+    for first in range(0, len(starts), _CHAINS_AT_ONCE):
+        # From 2, as chain 1 would echo what the program prints.
+        chains = dict(enumerate(starts[first : first + _CHAINS_AT_ONCE], 2))
+        method = method_arguments(
+            "Sampler",
+            num_chains=len(chains),
+            iter_warmup=0,
+            iter_sampling=1,
+            adapt_engaged=False,
+            step_size=1e-200,
+            max_treedepth=1,
+        )
+        paths = session.run_chains(method, chains, seed=seed, gradients=True)
+        header = csv_files.read_header(paths[0])
+        names = csv_files.read_header(paths[0].with_suffix(".gradients.csv"))
+        for path in paths:
+            rows.append(csv_files.read_last_row(path))
+            tables.append(csv_files.read_last_row(path.with_suffix(".gradients.csv")))
+    points, _momenta, downhill = np.split(np.array(tables)[:, _SAMPLER_COLUMNS:], 3, axis=1)
+    point_columns = names[_SAMPLER_COLUMNS:][: points.shape[1]]
+    return Visits(header, np.array(rows), points, -downhill, point_columns)

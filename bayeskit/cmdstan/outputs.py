@@ -1,7 +1,7 @@
 """What comes back from a run: the kept columns of its files, as arrays in memory."""
 
 import threading
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -73,7 +73,7 @@ class Collector:
 
 
 def positions(
-    header: list[str], rows: Sequence[NDArray[Any]], parameters: Collection[str]
+    header: list[str], rows: Iterable[NDArray[Any]], parameters: Collection[str]
 ) -> list[Start]:
     """Rows of output as initial values for the next run."""
     columns = [n for n, column in enumerate(header) if csv_files.variable_of(column) in parameters]

@@ -62,6 +62,11 @@ class Session:
         (self.scratch.folder / name).write_bytes(text)
         return name
 
+    def set_data(self, values: Mapping[str, Any]) -> None:
+        suffix, text = _encoded(values, self.program.data, values)
+        self.values, self.data_file = values, f"data{suffix}"
+        (self.scratch.folder / self.data_file).write_bytes(text)
+
     def run(
         self, method: Sequence[str], start: Start | None = None, *, may_fail: bool = False
     ) -> Path:

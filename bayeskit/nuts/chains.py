@@ -10,14 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayeskit.cmdstan import csv_files
-from bayeskit.cmdstan.outputs import Collector, Output, check_memory, kept_columns, positions
-from bayeskit.cmdstan.session import Session, Start, method_arguments
+from bayeskit.cmdstan.outputs import Collector, Output, positions
+from bayeskit.cmdstan.session import Session, Start
 from bayeskit.errors import SamplingError
 from bayeskit.limits import usable_cores
 from bayeskit.nuts import retries
 from bayeskit.nuts.pilot import plan_warmup
 from bayeskit.nuts.plan import Plan
 from bayeskit.settings import Settings
+from bayeskit.tuning.rewritten import Rewritten
 
 
 @dataclass(frozen=True)
@@ -33,26 +34,36 @@ class Run:
         return positions(self.output.header, self.last_rows, parameters)
 
 
-def sample(session: Session, settings: Settings, starts: Sequence[Start], attempt: int = 0) -> Run:
-    """Each `attempt` uses random numbers of its own."""
+def sample(
+    session: Session,
+    settings: Settings,
+    starts: Sequence[Start],
+    attempt: int,
+    rewritten: Rewritten | None,
+) -> Run:
+    """Each `attempt` uses random numbers of its own. `session` may be that of `rewritten`."""
     at_once = settings.parallel_chains or max(usable_cores() // settings.threads_per_chain, 1)
-    if not attempt:
-        _check_memory_of_unknown_sizes(session, settings, starts[0])
     # Whatever runs first gets stream 0, and so the random starts of plain CmdStan with this seed.
-    plan = plan_warmup(session, settings, starts, at_once, first_stream=100 * attempt)
+    plan = plan_warmup(session, settings, starts, at_once, 100 * attempt, rewritten)
     stream = 100 * attempt + (99 if plan.piloted else 0)
-    while not (run := _follow(plan, session, settings, at_once, stream)):
+    keep = rewritten.kept(settings.parameters) if rewritten else settings.parameters
+    while not (run := _follow(plan, session, settings, at_once, stream, keep)):
         plan, stream = retries.after_divergence(plan), stream - 1
     return run
 
 
 def _follow(
-    plan: Plan, session: Session, settings: Settings, at_once: int, stream: int
+    plan: Plan,
+    session: Session,
+    settings: Settings,
+    at_once: int,
+    stream: int,
+    keep: Collection[str] | None,
 ) -> Run | None:
     """Run the chains, or return None if the run was dropped at a divergence."""
     lowered_adapt_delta = retries.lowered_adapt_delta(settings, plan)
     iterations = plan.iterations + settings.draws * settings.thin
-    collector = Collector(settings.chains, settings.draws, settings.parameters)
+    collector = Collector(settings.chains, settings.draws, keep)
     diverged, offsets = threading.Event(), defaultdict[Path, int](int)
 
     def watch(done: int, path: Path) -> None:
@@ -97,13 +108,3 @@ def _follow(
         max_treedepth=plan.max_treedepth,
     )
     return Run(collector.output(), used, plan, [row for rows in ends for row in rows])
-
-
-def _check_memory_of_unknown_sizes(session: Session, settings: Settings, start: Start) -> None:
-    """Where only Stan can work out a size, have it write a header and count the columns."""
-    outputs = session.program.outputs.values()
-    if any(None in variable.shape(session.values) for variable in outputs):
-        probe = method_arguments("Sampler", iter_sampling=0, iter_warmup=0, fixed_param=True)
-        header = csv_files.read_header(session.run(probe, start))
-        scalars = len(kept_columns(header, settings.parameters))
-        check_memory(settings.chains, settings.draws, scalars)

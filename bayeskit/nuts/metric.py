@@ -16,6 +16,7 @@ from threadpoolctl import ThreadpoolController
 Array = NDArray[np.float64]
 
 _MAX_DENSE = 400
+_NEAR_NORMAL = 1.5  # a variance over its Fisher estimate, which is 1 for a normal
 _blas_lock = threading.Lock()
 
 
@@ -25,9 +26,12 @@ def _blas() -> Any:
 
 
 def estimate_metric(
-    positions: Array, gradients: Array, data_size: int, kind: str | None, *, settled: bool
+    positions: Array, gradients: Array, data_size: int, kind: str | None, *, settled: bool, raw: int
 ) -> Array:
-    """Take (chain, iteration, parameter) arrays; return a vector or, where it pays, a matrix."""
+    """Take (chain, iteration, parameter) arrays; return a vector or, where it pays, a matrix.
+
+    The first `raw` parameters were standardised by a rewrite.
+    """
     size = positions.shape[-1]
     x, g = _centred(positions), _centred(gradients)
     with np.errstate(all="ignore"):
@@ -36,6 +40,8 @@ def estimate_metric(
     # Stan's own diagonal, the variances, serves slow hyperparameters better, but only settled
     # chains can measure it. Until then, a chain in a funnel's neck must not hold the others back.
     diagonal = _or_one(x.var(axis=0)) if settled else widest
+    if settled:  # where those are close to normal, the Fisher estimate has far less noise
+        diagonal[:raw] = np.where(diagonal < _NEAR_NORMAL * fisher, fisher, diagonal)[:raw]
     if kind == "diag_e" or (kind is None and not 1 < size <= _MAX_DENSE):
         return diagonal
     scale = np.sqrt(fisher)

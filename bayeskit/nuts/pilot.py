@@ -13,12 +13,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayeskit.cmdstan import csv_files
+from bayeskit.cmdstan.console import StartError
 from bayeskit.cmdstan.outputs import positions
 from bayeskit.cmdstan.session import Session, Start, method_arguments
 from bayeskit.errors import SamplingError
 from bayeskit.nuts.metric import Array, estimate_metric, non_normality
 from bayeskit.nuts.plan import Plan
 from bayeskit.settings import STANDARD_DELTA, STANDARD_WARMUP, Settings
+from bayeskit.tuning.packing import RAW, columns_of
+from bayeskit.tuning.rewritten import PILOTING, Rewritten
 
 _STEP_SIZE_ITERATIONS = 50  # as at the end of Stan's standard warm-up
 # Iterations and tree depth of each round. Deep trees are wasted while the metric is poor.
@@ -48,9 +51,22 @@ class _Round(NamedTuple):
         return _Round(*(array[chains, first:] for array in self))
 
 
+class _Written(NamedTuple):
+    """What the chains wrote, as (chain, iteration, column). It may hold just the last iteration."""
+
+    header: list[str]
+    rows: Array
+
+
 def plan_warmup(
-    session: Session, settings: Settings, starts: Sequence[Start], at_once: int, first_stream: int
+    session: Session,
+    settings: Settings,
+    starts: Sequence[Start],
+    at_once: int,
+    first_stream: int,
+    rewritten: Rewritten | None = None,
 ) -> Plan:
+    """A pilot also tunes and checks a rewritten program, and raises a SamplingError if it fails."""
     standard = Plan(
         starts,
         iterations=STANDARD_WARMUP if settings.warmup is None else settings.warmup,
@@ -61,38 +77,56 @@ def plan_warmup(
     )
     if not session.program.has_parameters(session.values):
         return replace(standard, iterations=0, metric=None, description="")
-    if not settings.pilot or settings.warmup is not None or settings.metric == "unit_e":
+    if not settings.has_pilot:
         return standard
     try:
         with np.errstate(all="ignore"):
-            return _pilot(session, settings, standard, at_once, first_stream)
-    except (SamplingError, ValueError):  # a fault of the model's own will show again
+            return _pilot(session, settings, standard, at_once, first_stream, rewritten)
+    except (SamplingError, ValueError) as error:  # a fault of the model's own will show again
+        if rewritten:
+            raise error if isinstance(error, SamplingError) else SamplingError(str(error)) from None
         return replace(standard, description="Stan's standard one, as the pilot failed")
 
 
 def _pilot(
-    session: Session, settings: Settings, standard: Plan, at_once: int, first_stream: int
+    session: Session,
+    settings: Settings,
+    standard: Plan,
+    at_once: int,
+    first_stream: int,
+    rewritten: Rewritten | None,
 ) -> Plan:
-    data_size = sum(v.size for v in session.values.values() if isinstance(v, np.ndarray))
+    values = (rewritten.written if rewritten else session).values.values()
+    data_size = sum(value.size for value in values if isinstance(value, np.ndarray))
     # A unit vector's free length makes a cone, and a dense metric would aim the steps at its tip.
     has_cone = any("unit_vector" in own.type_text for own in session.program.parameters.values())
     kind = settings.metric or ("diag_e" if has_cone else None)
     # From a random start, Stan's first step of 1 leaps to values where an ODE can take a minute.
     plan = replace(standard, metric="diag_e", adapt_delta=STANDARD_DELTA, step_size=0.002)
     settled: list[_Round] = []
+    if rewritten:
+        rewritten.set_mode(PILOTING)
     with session.progress.bar("Piloting", sum(length for length, _ in _ROUNDS)) as advance:
         for stream, (length, depth) in enumerate(_ROUNDS, first_stream):
             plan = replace(plan, iterations=length, max_treedepth=depth)
-            seen, ends = _run_round(session, plan, stream, at_once)
+            seen, written = _run_round(session, plan, standard, stream, at_once, bool(rewritten))
+            is_settled = _has_settled(seen)
+            # The first round is too short to learn from for good.
+            is_tuned = is_settled and bool(settled) and plan.piloted > _ROUNDS[0][0]
+            if rewritten and rewritten.has_effects and not is_tuned:
+                seen, written = _retune(rewritten, seen, written)
+                settled = []
+            ends = positions(written.header, written.rows[:, -1], session.program.parameters)
             leaders, ends = _catch_up(
                 session, seen, standard.starts, ends, at_once, is_first=not plan.piloted
             )
             advance(length)
-            settled = [*settled, seen] if _has_settled(seen) else []
+            settled = [*settled, seen] if is_settled else []
             used = settled or [seen.part(leaders, first=length // 3)]
             seen = _Round(*(np.concatenate(parts, axis=1) for parts in zip(*used, strict=True)))
+            raw = len(columns_of(written.header, RAW))
             metric = estimate_metric(
-                seen.positions, seen.gradients, data_size, kind, settled=bool(settled)
+                seen.positions, seen.gradients, data_size, kind, settled=bool(settled), raw=raw
             )
             plan = replace(
                 plan,
@@ -102,9 +136,9 @@ def _pilot(
                 metric_file=session.write({"inv_metric": metric}),
                 step_size=len(metric) ** -0.25 / 2,
             )
-            if settled and seen.log_density.size >= np.clip(12 * len(metric), 100, 220):
+            if settled and seen.log_density.size >= np.clip(12 * (len(metric) - raw), 100, 220):
                 adapt_delta = settings.adapt_delta or _adapt_delta(seen)
-                return replace(
+                plan = replace(
                     plan,
                     iterations=_STEP_SIZE_ITERATIONS,
                     adapt_delta=adapt_delta,
@@ -112,30 +146,59 @@ def _pilot(
                     description=f"a pilot of {plan.piloted} iterations chose the metric, and "
                     f"{_STEP_SIZE_ITERATIONS} more the step size, with adapt_delta={adapt_delta}",
                 )
-    # The chains go on from where they are, so a mode that one of them found is not lost.
-    reason = "Stan's standard one, as the chains did not settle in the pilot"
-    return replace(standard, starts=plan.starts, piloted=plan.piloted, description=reason)
+                break
+        else:
+            # The chains go on from where they are, so a mode that one of them found is not lost.
+            reason = "Stan's standard one, as the chains did not settle in the pilot"
+            plan = replace(standard, starts=plan.starts, piloted=plan.piloted, description=reason)
+    if rewritten:
+        rewritten.verify(written.header, np.concatenate(written.rows))
+    return plan
+
+
+def _retune(rewritten: Rewritten, seen: _Round, written: _Written) -> tuple[_Round, _Written]:
+    """The same round, in coordinates that were learnt from its leading chains' later draws."""
+    is_typical = np.zeros(seen.log_density.shape, bool)
+    is_typical[_leaders(seen), len(written.rows[0]) // 2 :] = True
+    moved = rewritten.retune(written.header, np.concatenate(written.rows), is_typical.ravel())
+    if not moved:
+        return seen, written
+    rows, found = (own.reshape(*is_typical.shape, -1) for own in moved)
+    points, raw = seen.positions.copy(), columns_of(written.header, RAW)
+    points[..., : len(raw)] = rows[..., raw]
+    return _Round(found[..., 0], points, -found[..., 1:]), written._replace(rows=rows)
 
 
 def _run_round(
-    session: Session, plan: Plan, stream: int, at_once: int
-) -> tuple[_Round, list[Start]]:
-    def run_group(group: dict[int, Start]) -> list[tuple[Array, Start]]:
+    session: Session, plan: Plan, first: Plan, stream: int, at_once: int, every_row: bool
+) -> tuple[_Round, _Written]:
+    def run_group(group: dict[int, Start]) -> list[tuple[Array, list[str], Array]]:
         method = plan.method(len(group), iter_sampling=0, save_warmup=True)
-        paths = session.run_chains(method, group, stream=stream, gradients=True)
-        header, last_rows = (
-            csv_files.read_header(paths[0]),
-            list(map(csv_files.read_last_row, paths)),
-        )
-        ends = positions(header, last_rows, session.program.parameters)
-        tables = [csv_files.read_table(path.with_suffix(".gradients.csv"))[1] for path in paths]
-        return list(zip(tables, ends, strict=True))
+        try:
+            paths = session.run_chains(method, group, stream=stream, gradients=True)
+        except StartError as error:  # a chain far out can round onto a bound: it starts afresh
+            if group[error.chain] is first.starts[error.chain - 1]:
+                raise
+            return run_group(group | {error.chain: first.starts[error.chain - 1]})
+        found = []
+        for path in paths:
+            rows = (
+                csv_files.read_table(path)[1] if every_row else csv_files.read_last_row(path)[None]
+            )
+            table = csv_files.read_table(path.with_suffix(".gradients.csv"))[1]
+            found.append((table, csv_files.read_header(path), rows))
+        return found
 
     groups = session.scratch.each(run_group, session.share_out(plan.starts, at_once), at_once)
-    tables, ends = zip(*(chain for group in groups for chain in group), strict=True)
+    tables, headers, rows = zip(*(chain for group in groups for chain in group), strict=True)
     table = np.stack(tables)
     points, _momenta, gradients = np.split(table[..., 7:], 3, axis=-1)
-    return _Round(table[..., 0], points, gradients), list(ends)
+    return _Round(table[..., 0], points, gradients), _Written(headers[0], np.stack(rows))
+
+
+def _leaders(seen: _Round) -> Any:
+    heights = seen.log_density[:, -1]
+    return heights >= heights.max() - (30 + seen.positions.shape[-1])
 
 
 def _catch_up(
@@ -152,8 +215,7 @@ def _catch_up(
     Each climbs its own slope, and stops short of the summit, which may be a funnel's neck.
     """
     size, heights = seen.positions.shape[-1], seen.log_density[:, -1]
-    near, far = 30 + size, 1000 + 10 * size
-    is_leading = heights >= heights.max() - near
+    far, is_leading = 1000 + 10 * size, _leaders(seen)
     rise = heights - seen.log_density[:, seen.log_density.shape[1] // 2]
     # As with much data, where each iteration gains only a share of a vast distance.
     all_are_far = not is_first and rise[heights.argmax()] > far

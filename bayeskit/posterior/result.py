@@ -32,6 +32,8 @@ class Record:
         The program's name and version, and whether it comes with bayeskit.
     code, code_hash
         Its text with includes inlined, and a hash that ignores comments and layout.
+    rewritten_code
+        The program that was sampled in its place, if any.
     algorithm, is_approximate
         The method that made the draws, and whether it only approximates the posterior.
     date, seconds, versions
@@ -62,6 +64,7 @@ class Record:
     date: str
     code: str = ""
     code_hash: str = ""
+    rewritten_code: str = ""
     model_version: str | None = None
     bundled: bool = False
     priors: list[str] = field(default_factory=list)

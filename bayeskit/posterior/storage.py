@@ -97,7 +97,7 @@ def load(path: Path) -> Result:
             Draws(read(contents["draws"]), contents["dims"], contents["labels"]),
             read(contents["sampler"]),
             StanData(values, contents["labels"], contents["columns"]),
-            Settings(**contents["settings"]),
+            Settings(**{"rewrite": False} | contents["settings"]),
             record,
         )
 

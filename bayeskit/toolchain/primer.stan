@@ -43,6 +43,11 @@ model {
   for (n in 1 : N) {
     y[n] ~ normal(mu[n], sigma);
   }
+  // What the rewrites use.
+  target += fma(a, sigma, p) + fma(scale, a, p) + fma(a, scale, 1) + inv_sqrt(sigma) + inv(sigma);
+  target += dot_self(vectorised) + inv_square(sigma);
+  y ~ normal(vectorised[group] + looped[group] .* weight, sigma);
+  y ~ normal_id_glm(X, vectorised[group], looped, sigma);
 }
 generated quantities {
   vector[N] log_lik, y_rep;

@@ -57,7 +57,9 @@ def test_optimisations_change_no_density_or_gradient_and_are_dropped_if_they_fai
 
     optimised, fast = evaluate()
     monkeypatch.setattr(build, "_optimised", lambda recipe: [*recipe.compile, "-fno-such-option"])
-    model = bk.Model(code=model.code.replace("\nmodel {", "\nmodel { ;"))  # so that it is built anew
+    model = bk.Model(
+        code=model.code.replace("\nmodel {", "\nmodel { ;")
+    )  # so that it is built anew
     plain, slow = evaluate()
     assert optimised.read_bytes() != plain.read_bytes()
     np.testing.assert_allclose(fast, slow, rtol=1e-11, atol=1e-11)
