@@ -6,12 +6,12 @@ import warnings
 
 import pandas as pd
 
-from benchmarks import alarms, efficiency, safety, waiting, workflow
+from benchmarks import alarms, best_peer, efficiency, safety, waiting, workflow
 
 PARTS = {
     part.__name__: part
     for part in (
-        *(efficiency.suite, efficiency.examples),
+        *(best_peer.hierarchical, best_peer.suite, best_peer.groups, efficiency.examples),
         *(waiting.warm, waiting.compiling, waiting.statistics, waiting.loading),
         *(waiting.startup, waiting.million, workflow.batches, workflow.calls),
         *(safety.hazards, safety.healthy, safety.calibration, alarms.alarms),

@@ -1,4 +1,4 @@
-"""Effective draws per wall second, for the parameter that has fewest. Compiling is left out."""
+"""The worked examples' effective draws per wall second, for the parameter that has fewest."""
 
 import shutil
 import sys
@@ -12,13 +12,8 @@ import pandas as pd
 
 import bayeskit as bk
 from bayeskit.bundled.entries import FOLDER
-from bayeskit.cmdstan.columns import to_table
-from bayeskit.cmdstan.methods import log_density
-from bayeskit.cmdstan.session import open_session
 from bayeskit.posterior.statistics import describe
-from bayeskit.progress import Progress
 from benchmarks import peers
-from benchmarks.suite import CASES
 
 Sampler = Callable[[int], peers.Arrays]
 
@@ -63,40 +58,6 @@ def _measure(samplers: dict[str, Sampler]) -> dict[tuple[str, str], float]:
                     np.fmin.reduce(own[f"ess_{kind}"]) / seconds
                 )
     return {key: float(np.exp(np.log(values).mean())) for key, values in rates.items()}
-
-
-def _gradient_change(path: Path, data: Any) -> float:
-    """The largest relative difference from the stock build, in log density or gradient."""
-    fit = bk.fit(path, data, chains=1, draws=5, warmup=100, seed=1, progress=False)
-    header = fit.record.parameter_columns
-    points = to_table(header, {name: fit.draws(name) for name in fit.model.program.parameters})[0]
-    with open_session(fit.model.program, fit.data, 1, Progress(False)) as session:
-        ours = log_density(session, header, points, jacobian=True)
-        session.executable = Path(peers.stock_model(path).exe_file)
-        theirs = log_density(session, header, points, jacobian=True)
-    ours[:, 0] += theirs[0, 0] - ours[0, 0]  # `~` may drop another constant once it is a GLM
-    return float(np.max(np.abs(ours - theirs) / np.maximum(np.abs(theirs), 1)))
-
-
-def suite() -> Iterator[pd.DataFrame]:
-    rows = {}
-    for case in CASES:
-        rates = _measure(_samplers(case.path, case.data()))
-        rows[case.family, "held out" if case.held_out else "tuned on", case.name] = {
-            "bulk ESS/s": rates["bulk", "bayeskit"],
-            **{
-                f"{kind} x {peer}": rates[kind, "bayeskit"] / rates[kind, peer]
-                for kind in ("bulk", "tail")
-                for peer in ("stock", "stanli")
-            },
-            "gradient change": _gradient_change(case.path, case.data()),
-        }
-        print(case.name, rates, file=sys.stderr)
-    table = pd.DataFrame(rows).T
-    yield table
-    logs = np.log(table.filter(like=" x "))
-    groups = [logs.mean().to_frame("all").T, *(logs.groupby(level=n).mean() for n in (0, 1))]
-    yield np.exp(pd.concat(groups))
 
 
 def examples() -> Iterator[pd.DataFrame]:

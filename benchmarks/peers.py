@@ -8,7 +8,7 @@ import subprocess
 import time
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
@@ -18,6 +18,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+import bayeskit as bk
 from bayeskit.limits import usable_cores
 from bayeskit.progress import Progress
 from bayeskit.toolchain.discovery import find_toolchain
@@ -77,6 +78,31 @@ def stanli(path: Path, data: Any, seed: int, names: Iterable[str]) -> Arrays:
 
     fit = stanli.Model(stan_file=str(path), data=data).sample(seed=seed, refresh=0)
     return {name: fit.draws(name).reshape(4, 1000, -1) for name in names}
+
+
+def nutpie(model: Any, seed: int, names: Iterable[str]) -> Arrays:
+    """With its low-rank adaptation, and its own shorter warm-up."""
+    import nutpie
+
+    options = {"chains": 4, "draws": 1000, "save_warmup": False, "progress_bar": False}
+    trace = nutpie.sample(model, seed=seed, low_rank_modified_mass_matrix=True, **options)
+    return {name: trace.posterior[name].to_numpy().reshape(4, 1000, -1) for name in names}
+
+
+def samplers(path: Path, data: Any, names: list[str]) -> dict[str, Callable[[int], Arrays]]:
+    """Stock runs our build of the program as written, so that only the sampling differs."""
+    from nutpie import compile_stan_model
+
+    cmdstanpy.utils.get_logger().setLevel(logging.CRITICAL)
+    with ThreadPoolExecutor(1) as pool:
+        compiled = pool.submit(compile_stan_model, filename=str(path))
+        executable = bk.Model(path).compile(progress=False)
+    cmdstanpy.set_cmdstan_path(str(find_toolchain(Progress(None)).cmdstan))
+    return {
+        "stock": partial(stock, cmdstanpy.CmdStanModel(exe_file=executable), data, names=names),
+        "stanli": partial(stanli, path, data, names=names),
+        "nutpie": partial(nutpie, compiled.result().with_data(**data), names=names),
+    }
 
 
 def jags(name: str, data: Mapping[str, Any], seed: int) -> Arrays:

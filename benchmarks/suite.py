@@ -19,11 +19,12 @@ Data = dict[str, Any]
 
 @dataclass(frozen=True)
 class Case:
-    """A program in ``programs/``, named after the function that simulates its data."""
+    """A program in `folder`, named after the function that simulates its data."""
 
     simulate: Callable[[Generator], Data]
     family: Literal["regression", "series", "hierarchical"]
     held_out: bool = False
+    folder: str = "programs"
 
     @property
     def name(self) -> str:
@@ -31,7 +32,7 @@ class Case:
 
     @property
     def path(self) -> Path:
-        return Path(__file__).parent / "programs" / f"{self.name}.stan"
+        return Path(__file__).parent / self.folder / f"{self.name}.stan"
 
     def data(self) -> Data:
         """Simulate every variable of the data block, the same on every call."""
