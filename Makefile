@@ -30,7 +30,7 @@ $(EXAMPLES) $(MODELS): .venv/has-base
 	@$(RUN) -m bayeskit.examples $@ $${DATA:+"--data=$$DATA"}
 
 test: .venv/has-dev
-	$(RUN) -m pytest
+	$(RUN) -m pytest -n 2 --dist loadfile
 
 lint: .venv/has-dev
 	$(RUN) -m ruff check

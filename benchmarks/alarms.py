@@ -24,15 +24,20 @@ CASES = {
 
 
 def alarms() -> Iterator[pd.DataFrame]:
-    """Of 20 fits with draws=500 to simulated data, how many discard a run, and how many warn."""
+    """Of 20 fits with draws=500 to simulated data, how many discard a run, and how many warn.
+
+    `plain` would warn if every entry were held to the limits, with no second look.
+    """
     random = np.random.default_rng(1)
     X, rows = random.normal(size=(300, 8)), random.normal(size=(3000, 8))
     y = random.binomial(1, 1 / (1 + np.exp(-X @ random.normal(0, 0.5, 8))))
     for title, (generated, spare, gap, kept) in CASES.items():
         data = {"X": X, "y": y, "rows": rows[:generated], "J": spare, "gap": gap}
-        discards = warns = 0
+        discards = warns = plain = 0
         for seed in SEEDS:
             fit = bk.fit(PROGRAM, data, seed=seed, draws=500, parameters=kept, progress=False)
             discards += any("discarded" in note for note in fit.record.notes)
-            warns += not fit.diagnose().ok
-        yield pd.DataFrame({"discards": discards, "warns": warns}, index=[title])
+            verdict = fit.diagnose()
+            warns += not verdict.ok
+            plain += not verdict.ok or verdict.max_rhat > 1.01 or verdict.min_ess < 400
+        yield pd.DataFrame({"discards": discards, "warns": warns, "plain": plain}, index=[title])

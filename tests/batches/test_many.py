@@ -1,5 +1,6 @@
 import multiprocessing
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -14,6 +15,7 @@ import pytest
 
 import bayeskit as bk
 from bayeskit.progress import Progress
+from bayeskit.toolchain import cache
 from bayeskit.toolchain.discovery import find_toolchain
 
 RATES = {f"site {k}": {"k": k, "n": 12} for k in range(2, 10)}
@@ -135,11 +137,22 @@ def test_process_pool(expected):
         )
 
 
+def home_without_models(folder):
+    """With the precompiled headers, which would take a minute to make."""
+    bk.Model("rate").compile()
+    (folder / "builds").mkdir(parents=True, mode=0o700)
+    for entry in cache.entries():
+        if entry.title == "Stan's headers":
+            shutil.copytree(entry.folder, folder / "builds" / entry.folder.name)
+
+
 def test_dask_workers_with_homes_of_their_own_and_one_killed(tmp_path):
     from distributed import Client, LocalCluster
 
     datasets = {k: {"k": k, "n": 60} for k in range(5, 45)}
     cmdstan = str(find_toolchain(Progress(False)).cmdstan)
+    for name in "ab":
+        home_without_models(tmp_path / name)
     cluster = LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None)
     command = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address]
     command += ["--no-nanny", "--no-dashboard", "--nthreads=1", "--host=127.0.0.1"]
