@@ -105,9 +105,11 @@ class Calibration:
             verdict = f"No verdict: the ranks of {count} simulations look uniform, but not all ran."
         else:
             verdict = f"Calibrated: in {count} simulations every scalar's ranks look uniform."
-        failed = [f"{len(self.failures)} could not be fitted: see failures."] * bool(self.failures)
-        flagged = [f"{self.flagged} fits failed their own checks."] * bool(self.flagged)
-        return " ".join([verdict, *failed, *flagged])
+        if self.failures:
+            verdict += f" {len(self.failures)} could not be fitted: see failures."
+        if self.flagged:
+            verdict += f" {self.flagged} fits failed their own checks."
+        return verdict
 
 
 def calibrate(

@@ -56,7 +56,8 @@ def cache(action: str) -> None:
         builds.trim(0)
         facts.forget_all()
         left = len(builds.entries())
-        print(f"Removed {len(before) - left} builds." + f" {left} are in use." * bool(left))
+        in_use = f" {left} are in use." if left else ""
+        print(f"Removed {len(before) - left} builds.{in_use}")
         return
     for entry in builds.entries():
         used = time.strftime("%Y-%m-%d %H:%M", time.localtime(entry.last_used))

@@ -206,12 +206,14 @@ class Axes:
             if isinstance(along, Keys):
                 result = _reordered(result, position, along, self.settled[key])
                 continue
-            doubt = self._doubt_of_unkeyed(name, key, along)
-            if doubt and _varies(result, position):
-                raise DataError(doubt)
+            ambiguity = self._ambiguity_of_unkeyed(name, key, along)
+            if ambiguity and _varies(result, position):
+                raise DataError(ambiguity)
         return result, subject if result is array else Subject(subject.variable, None, labels)
 
-    def _doubt_of_unkeyed(self, name: str, key: str, rows: "pd.Index[Any] | None") -> str | None:
+    def _ambiguity_of_unkeyed(
+        self, name: str, key: str, rows: "pd.Index[Any] | None"
+    ) -> str | None:
         """A plain list follows the keys as they were given, and row numbers must agree."""
         axis = self.settled.get(key)
         # A Series has an order of its own, which need not be that of an index's categories.

@@ -52,8 +52,10 @@ def infer_sizes(
         codes = np.unique(np.concatenate([[], *(values[v.name].ravel() for v in indexes)]))
         if codes.size and size in program.data:
             settle(named(size), int(codes[-1]), indexes[0].name)
-            if doubt := _doubt(indexes[0], codes.astype(int), size in program.ordered_sizes):
-                inputs.faults[size] = doubt
+            if ambiguity := _ambiguity(
+                indexes[0], codes.astype(int), size in program.ordered_sizes
+            ):
+                inputs.faults[size] = ambiguity
     return origins
 
 
@@ -91,7 +93,7 @@ def _miscount(index: str, size: str, count: int, labels: Collection[str]) -> str
     )
 
 
-def _doubt(index: Declaration, codes: Any, is_ordered: bool) -> str | None:
+def _ambiguity(index: Declaration, codes: Any, is_ordered: bool) -> str | None:
     """Why the largest code may not be the number of groups."""
     if codes[0] < 1 and index.lower is None:
         return (

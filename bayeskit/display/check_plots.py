@@ -23,7 +23,7 @@ _SPARE_BARS = 5  # on either side of the observed counts; the outermost gathers 
 _FEWEST_PRIOR_DRAWS = 200
 
 
-class Outcome(NamedTuple):
+class Replicated(NamedTuple):
     """Observed values, their (draw, ...) replicates and, if they are codes, their labels."""
 
     name: str
@@ -32,7 +32,7 @@ class Outcome(NamedTuple):
     labels: list[str]
 
 
-def plot_replicates(outcomes: list[Outcome], kind: str, record: Record) -> Figure:
+def plot_replicates(outcomes: list[Replicated], kind: str, record: Record) -> Figure:
     """One panel for each outcome."""
     figure, axes = panels(1, len(outcomes), size=(2.4 + 4 * len(outcomes), 4.2))
     heading = f"{kind.capitalize()} predictive check"
@@ -49,7 +49,7 @@ def plot_replicates(outcomes: list[Outcome], kind: str, record: Record) -> Figur
     return finish(figure, heading, axes[0].get_legend_handles_labels()[0])
 
 
-def _draw_outcome(axis: Axes, outcome: Outcome) -> None:
+def _draw_outcome(axis: Axes, outcome: Replicated) -> None:
     name, labels = literal(outcome.name), outcome.labels
     observed = outcome.observed.ravel()
     replicates = outcome.replicates.reshape(len(outcome.replicates), -1)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bayeskit.errors import ModelError
 from bayeskit.language import foreign, functions, keywords, roles
-from bayeskit.language.axes import Axes
+from bayeskit.language.axes import IndexUses
 from bayeskit.language.declarations import Declaration, declarations
 from bayeskit.language.facts import Facts
 from bayeskit.language.flow import Flow
@@ -21,7 +21,7 @@ def read_program(written: Source) -> tuple[Facts, Node]:
     source = written.edited(edits)
     tree = parse(source) if edits else tree
     flow = Flow(source, tree)
-    axes = Axes(flow)
+    axes = IndexUses(flow)
     data = {}
     for name, variable in declarations(source, tree, "data").items():
         indexed = {(owner, axis) for owner, axis, _ in axes.uses.get(name, []) if owner}

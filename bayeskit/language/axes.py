@@ -14,7 +14,7 @@ _COUNTING = functions.SIZES | {"max"}  # max(group) is the number of groups
 _SEQUENTIAL = {"cumulative_sum", "reverse", "gaussian_dlm_obs_lpdf", "hmm_marginal", "fft"}
 
 
-class Axes:
+class IndexUses:
     """`uses` gives each (variable, axis, size) that a variable's values are an index on.
 
     `ordered` are the sizes along which the program takes a lag, a difference, a running sum, a

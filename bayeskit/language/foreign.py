@@ -45,7 +45,7 @@ class Translation(NamedTuple):
             return f"{self.name} is Stan's own; {self.remark}."
         match = f"is Stan's {self.stan}" if self.stan else "has no counterpart in Stan"
         remark = self.remark and f"; {self.remark}"
-        module = "special." * (self.language == "SciPy" and not self.is_distribution)
+        module = "special." if self.language == "SciPy" and not self.is_distribution else ""
         return f"{self.language}: {module}{self.name}{self.arguments} {match}{remark}."
 
 

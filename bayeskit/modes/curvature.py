@@ -22,7 +22,7 @@ _SIGN_PROBES = 8
 _MAX_CG_STEPS = 200
 
 
-class Step(NamedTuple):
+class NewtonStep(NamedTuple):
     """Newton's step, its length in sds, and whether the curvature was as the axes foretold."""
 
     move: Array
@@ -39,7 +39,7 @@ class Curvature(ABC):
         self.met_rejection = False
 
     @abstractmethod
-    def newton_step(self, point: Array) -> Step:
+    def newton_step(self, point: Array) -> NewtonStep:
         """Measure the curvature at `point`, and stretch the axes to fit."""
 
     @abstractmethod
@@ -100,21 +100,21 @@ class DenseCurvature(Curvature):
         self._axes = np.diag(_first_scales(point, pull))
         self._flattest = np.zeros(len(point))
 
-    def newton_step(self, point: Array) -> Step:
+    def newton_step(self, point: Array) -> NewtonStep:
         gradient, bent = self._bend(point, self._axes)
         hessian = bent @ self._axes.T
         own = np.diag(hessian)
         factors = _stretch(own)
         self._axes *= factors[:, None]
         if not np.isfinite(hessian).all() or np.abs(own).max() > _MAX_STRETCH**2:
-            return Step(np.zeros(len(point)), np.inf, False)
+            return NewtonStep(np.zeros(len(point)), np.inf, False)
         hessian = (hessian + hessian.T) / 2 * np.outer(factors, factors)
         curvatures, directions = np.linalg.eigh(hessian)
         self._flattest = directions[:, 0] @ self._axes
         self._axes = (directions * _stretch(curvatures)) @ directions.T @ self._axes
         slope = self._axes @ gradient
         is_settled = _are_settled(own) and _are_settled(curvatures)
-        return Step(slope @ self._axes, float(np.linalg.norm(slope)), is_settled)
+        return NewtonStep(slope @ self._axes, float(np.linalg.norm(slope)), is_settled)
 
     def holds_closer_in(self, point: Array) -> bool:
         hessian = self._bend(point, self._axes, _CLOSER)[1] @ self._axes.T
@@ -154,13 +154,13 @@ class DiagonalCurvature(Curvature):
         self._curvatures = np.sqrt(np.mean((bent * self._scales) ** 2, axis=0))
         return gradient
 
-    def newton_step(self, point: Array) -> Step:
+    def newton_step(self, point: Array) -> NewtonStep:
         from scipy.sparse.linalg import LinearOperator, cg
 
         gradient = self._measure(point)
         self._scales = self._scales * _stretch(self._curvatures)
         if not _are_settled(self._curvatures):
-            return Step(gradient * self._scales**2, np.inf, False)
+            return NewtonStep(gradient * self._scales**2, np.inf, False)
         bends: list[float] = []
 
         def times_hessian(vector: Array) -> Array:
@@ -176,7 +176,7 @@ class DiagonalCurvature(Curvature):
         move = cg(hessian, slope, rtol=0.01, maxiter=_MAX_CG_STEPS)[0]
         gain = move @ slope
         is_peak = all(own > 0 for own in bends)
-        return Step(np.sign(gain) * move * self._scales, np.sqrt(abs(gain)), is_peak)
+        return NewtonStep(np.sign(gain) * move * self._scales, np.sqrt(abs(gain)), is_peak)
 
     def holds_closer_in(self, point: Array) -> bool:
         self._measure(point, _CLOSER)

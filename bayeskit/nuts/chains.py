@@ -92,7 +92,7 @@ def _follow(
 
     # Side by side, each chain has its own process, so that a slow one holds up no other.
     groups = session.share_out(plan.starts, 1 if at_once == 1 else settings.chains)
-    title = f"Sampling {settings.chains} chain{'s' * (settings.chains > 1)}"
+    title = "Sampling 1 chain" if settings.chains == 1 else f"Sampling {settings.chains} chains"
     try:
         with session.progress.bar(title, settings.chains * iterations) as advance:
             ends = session.scratch.each(run_group, groups, at_once)

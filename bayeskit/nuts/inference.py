@@ -64,7 +64,7 @@ def _rewrite_to_run(program: Program, data: StanData, asked: Settings, progress:
         return Built()
     built = build_both(program, progress, threads=asked.threads_per_chain > 1)
     size = sum(value.size for value in data.values.values() if isinstance(value, np.ndarray))
-    is_idle = built.rewrite and not built.rewrite.layout.effects and size < _SMALL_DATA
+    is_idle = built.rewrite and not built.rewrite.hierarchy.effects and size < _SMALL_DATA
     return Built() if is_idle else built
 
 

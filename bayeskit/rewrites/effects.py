@@ -13,7 +13,14 @@ from bayeskit.language.types import MATRIX, SCALAR
 from bayeskit.language.unparse import code, operand
 from bayeskit.rewrites.draft import Draft
 from bayeskit.rewrites.multipliers import Multiplier, multiplier_of
-from bayeskit.rewrites.statements import Density, as_density, in_place_of, leaves, names_in, set_in
+from bayeskit.rewrites.statements import (
+    DensityStatement,
+    as_density,
+    in_place_of,
+    leaves,
+    names_in,
+    set_in,
+)
 
 _UNIVARIATE = ("normal", "std_normal", "student_t", "lognormal")
 # The Cholesky factor of the covariance, from a family's last argument.
@@ -141,7 +148,7 @@ def _counters(
     return tuple(counters) if is_each_once else None
 
 
-def _with_prior(effect: Effect, density: Density, draft: Draft) -> Effect | None:
+def _with_prior(effect: Effect, density: DensityStatement, draft: Draft) -> Effect | None:
     family, (variate, *arguments) = density.family, density.arguments
     limits = {own.text: code(own.parts[0]) for own in draft.types.kinds[effect.name].find("limit")}
     if family not in (*_UNIVARIATE, *_FACTORS) or _has_effect(effect, draft):

@@ -7,7 +7,7 @@ from bayeskit.language.types import ARRAY, MATRIX, SCALAR, VECTOR
 from bayeskit.language.unparse import code, operand
 from bayeskit.rewrites.draft import Draft
 from bayeskit.rewrites.statements import (
-    Density,
+    DensityStatement,
     Signed,
     as_density,
     factors_of,
@@ -62,7 +62,7 @@ class _Likelihood:
     def __init__(self, draft: Draft, statement: Node) -> None:
         self._draft, self._types, self._statement = draft, draft.types, statement
 
-    def rewritten(self, density: Density) -> str | None:
+    def rewritten(self, density: DensityStatement) -> str | None:
         outcome = density.arguments[0]
         if not self._draft.is_fixed(outcome) or self._types.of(outcome) not in (VECTOR, ARRAY):
             return None

@@ -1,9 +1,9 @@
 """The program that is sampled in place of the user's."""
 
 from bayeskit.language.program import Program
+from bayeskit.rewrites.description import Rewrite
 from bayeskit.rewrites.draft import Draft, can_rewrite
 from bayeskit.rewrites.glm import use_glms
-from bayeskit.rewrites.layout import Rewrite
 from bayeskit.rewrites.reported import move_reported
 from bayeskit.rewrites.standardise import standardise
 from bayeskit.rewrites.vectorise import vectorise
@@ -14,10 +14,10 @@ def rewrite_for_sampling(program: Program) -> Rewrite | None:
     if not can_rewrite(program):
         return None
     draft = Draft(program)
-    layout = standardise(draft)
+    hierarchy = standardise(draft)
     vectorised = vectorise(draft)
     glms = use_glms(draft)
     moved = move_reported(draft)
-    if not (layout.effects or vectorised or glms or moved):
+    if not (hierarchy.effects or vectorised or glms or moved):
         return None
-    return Rewrite(draft.finished(), layout, vectorised, glms, tuple(moved))
+    return Rewrite(draft.finished(), hierarchy, vectorised, glms, tuple(moved))

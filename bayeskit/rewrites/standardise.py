@@ -16,10 +16,10 @@ from pathlib import Path
 from bayeskit.language.tree import Node
 from bayeskit.language.types import FROM_VECTOR, SCALAR, Type
 from bayeskit.language.unparse import code, operand, text_of
+from bayeskit.rewrites.description import Hierarchy, Standardised
 from bayeskit.rewrites.draft import Draft
 from bayeskit.rewrites.effect_code import EffectCode
 from bayeskit.rewrites.effects import find_effects, inputs_of_scale, rests_on
-from bayeskit.rewrites.layout import Layout, Standardised
 from bayeskit.rewrites.statements import (
     as_density,
     in_place_of,
@@ -74,10 +74,10 @@ vector[bk_piloting ? bk_given_size : 0] bk_shown_given;
 """
 
 
-def standardise(draft: Draft) -> Layout:
+def standardise(draft: Draft) -> Hierarchy:
     effects = find_effects(draft)
     if not effects:
-        return Layout()
+        return Hierarchy()
     origin, names = effects[0].prior.start, {effect.name for effect in effects}
     weight, scales = _weight(draft, names)
     scales = scales.union(*(inputs_of_scale(effect, draft) for effect in effects))
@@ -116,7 +116,7 @@ def standardise(draft: Draft) -> Layout:
         )
         for effect, own in zip(effects, codes, strict=True)
     )
-    return Layout(tuple(standardised), tuple(free), tuple(bounded))
+    return Hierarchy(tuple(standardised), tuple(free), tuple(bounded))
 
 
 def _functions(is_correlated: bool) -> str:

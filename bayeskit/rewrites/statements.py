@@ -16,7 +16,7 @@ COMPOUND = ("block", "for", "while", "if")
 Signed = tuple[bool, Node]  # a term that is subtracted, or a factor that divides, is marked
 
 
-class Density(NamedTuple):
+class DensityStatement(NamedTuple):
     """A statement that adds one of Stan's own densities, or the log of a tail, and nothing else.
 
     `suffix` is "" for one written with `~`.
@@ -38,15 +38,15 @@ class Density(NamedTuple):
         return f"target += {self.family}_{self.suffix}({variate}{bar}{rest});"
 
 
-def as_density(statement: Node) -> Density | None:
+def as_density(statement: Node) -> DensityStatement | None:
     match statement:
         case Node("tilde", _, (variate, call, truncation)) if not truncation:
-            density = Density(call.text, "", (variate, *call.parts))
+            density = DensityStatement(call.text, "", (variate, *call.parts))
         case Node("increment", "target", (Node("call", name, arguments),)):
             family, _, suffix = name.rpartition("_")
             if not functions.is_density(name) or suffix == "cdf":
                 return None
-            density = Density(family, suffix, arguments)
+            density = DensityStatement(family, suffix, arguments)
         case _:
             return None
     return density if density.family in functions.DISCRETE | functions.CONTINUOUS else None

@@ -157,7 +157,8 @@ class Toolchain:
     def recipe(self, scratch: Scratch, *, threads: bool) -> Recipe:
         """Ask make for the commands. We run them, so no name of the user's reaches make."""
         overrides = [f"CXX={self.compiler}", "PRECOMPILED_HEADERS=false"]
-        overrides += ["STAN_THREADS=true"] * threads
+        if threads:
+            overrides.append("STAN_THREADS=true")
         runtime_path = []
         if self._conda:  # its make/local holds absolute paths, which break at a space
             overrides += ["TBB_INC=../../include", "TBB_LIB=../../lib", "LDFLAGS_TBB_RPATH="]

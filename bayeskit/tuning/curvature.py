@@ -29,7 +29,7 @@ class Answer(NamedTuple):
     effects: dict[int, Array]
 
 
-class Curvature(NamedTuple):
+class Answers(NamedTuple):
     """The mean gradient, and minus the Hessian times each direction. All are for a weight of 1.
 
     `ones`, `ramp` and `signs` move one column of an effect, as `directions` gives.
@@ -47,7 +47,7 @@ def directions(groups: int) -> tuple[Array, Array, Array]:
     return np.ones(groups), np.arange(1, groups + 1) / groups, signs
 
 
-def measure(state: State, chosen: Indices, gradient: Gradient) -> Curvature:
+def measure(state: State, chosen: Indices, gradient: Gradient) -> Answers:
     """`chosen` are the positions of the shared parameters to step in."""
     count = len(state.weight)
     columns = [(n, k) for n, own in state.effects.items() for k in range(own.r.shape[-1])]
@@ -92,10 +92,10 @@ def measure(state: State, chosen: Indices, gradient: Gradient) -> Curvature:
     )
     kinds = (found[len(chosen) + kind :: 3] for kind in range(3))
     ones, ramp, signs = (dict(zip(columns, kind, strict=True)) for kind in kinds)
-    return Curvature(first, found[: len(chosen)], ones, ramp, signs)
+    return Answers(first, found[: len(chosen)], ones, ramp, signs)
 
 
-def can_be_tuned(curvature: Curvature, number: int, *, is_centred: bool) -> bool:
+def can_be_tuned(curvature: Answers, number: int, *, is_centred: bool) -> bool:
     """Whether each observation rests on one group of the effect, or nearly so.
 
     Else a step in all groups at once misjudges their precisions. Too high a precision keeps an
@@ -110,7 +110,7 @@ def can_be_tuned(curvature: Curvature, number: int, *, is_centred: bool) -> bool
     return _is_near(signs, ones, 0.2) or (is_not_too_low and (is_centred or ones.size <= _FEW))
 
 
-def parents(curvature: Curvature, later: Column, earlier: Column) -> Indices | None:
+def parents(curvature: Answers, later: Column, earlier: Column) -> Indices | None:
     """For each group of one effect, the one group of another that it shares observations with.
 
     None if the two are crossed.

@@ -22,7 +22,7 @@ from bayeskit.tuning.coordinates import (
     Tuning,
     with_levels,
 )
-from bayeskit.tuning.curvature import Answer, Column, Curvature, parents
+from bayeskit.tuning.curvature import Answer, Answers, Column, parents
 from bayeskit.tuning.mixing import learn_mixing
 
 _MAX_SHARE = 0.99999  # of 1, where the likelihood would not hold a level at all
@@ -30,7 +30,7 @@ _GRID = 1.04  # the ratio between neighbouring precisions, after rounding
 _NEGLIGIBLE = 1e-3  # a coefficient that moves an effect by less than this many sds is dropped
 
 
-def learn(state: State, curvature: Curvature, chosen: Indices, tuned: Collection[int]) -> Tuning:
+def learn(state: State, curvature: Answers, chosen: Indices, tuned: Collection[int]) -> Tuning:
     order = sorted(tuned, key=lambda number: state.effects[number].r.shape[1])
     elimination = _Elimination(state, curvature, chosen, order)
     effects = {number: elimination.eliminate(number) for number in reversed(order)}
@@ -60,9 +60,7 @@ class _Elimination:
     """`_table` has a row for each thing that is known. Its columns are the gradient, the answers
     to the shared parameters, and those to each column of an effect as a whole."""
 
-    def __init__(
-        self, state: State, curvature: Curvature, chosen: Indices, order: list[int]
-    ) -> None:
+    def __init__(self, state: State, curvature: Answers, chosen: Indices, order: list[int]) -> None:
         self._state, self._curvature, self._chosen = state, curvature, chosen
         self._weight = float(np.exp(np.log(state.weight).mean()))
         self._columns = [(n, k) for n in order for k in range(state.effects[n].r.shape[-1])]

@@ -11,7 +11,7 @@ from bayeskit.language.program import Program
 from bayeskit.limits import usable_cores
 from bayeskit.processes import Scratch
 from bayeskit.progress import Progress
-from bayeskit.rewrites.layout import Rewrite
+from bayeskit.rewrites.description import Rewrite
 from bayeskit.toolchain.build import executable
 from bayeskit.toolchain.discovery import find_toolchain
 from bayeskit.tuning.rewritten import Rewritten

@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 
 from bayeskit.cmdstan.csv_files import variable_of
 from bayeskit.errors import SamplingError
-from bayeskit.rewrites.layout import Layout
+from bayeskit.rewrites.description import Hierarchy
 from bayeskit.tuning.coordinates import Array, EffectState, Indices, State, Tuning
 
 RAW = "bk_raw"  # the first of the parameters: the free ones, then each effect
 _MAX_FOLLOWED = 40  # shared parameters; each costs a term for each group in every gradient
 
 
-class _Place(NamedTuple):
+class _Slots(NamedTuple):
     entries: slice
     width: int
     units: slice
@@ -24,14 +24,16 @@ class _Place(NamedTuple):
 class Packing:
     """`header` is that of the user's program, and gives the sizes. An empty effect has no place."""
 
-    def __init__(self, layout: Layout, header: Sequence[str]) -> None:
-        self._count = len(layout.effects)
-        self._sizes = [len(columns_of(header, name)) for name in (*layout.free, *layout.bounded)]
-        self.free = sum(self._sizes[: len(layout.free)])
+    def __init__(self, hierarchy: Hierarchy, header: Sequence[str]) -> None:
+        self._count = len(hierarchy.effects)
+        self._sizes = [
+            len(columns_of(header, name)) for name in (*hierarchy.free, *hierarchy.bounded)
+        ]
+        self.free = sum(self._sizes[: len(hierarchy.free)])
         self._bounded = sum(self._sizes) - self.free
-        self._places: dict[int, _Place] = {}
+        self._places: dict[int, _Slots] = {}
         at, unit_at = self.free, 1 + self._bounded
-        for number, (name, group_axis, has_one_unit, _) in enumerate(layout.effects):
+        for number, (name, group_axis, has_one_unit, _) in enumerate(hierarchy.effects):
             columns = columns_of(header, name)
             width, units = 1, 1 if has_one_unit else len(columns)
             if group_axis is not None:
@@ -43,7 +45,7 @@ class Packing:
                 units = width * width
             if columns:
                 entries = slice(at, at + len(columns))
-                self._places[number] = _Place(entries, width, slice(unit_at, unit_at + units))
+                self._places[number] = _Slots(entries, width, slice(unit_at, unit_at + units))
             at, unit_at = at + len(columns), unit_at + units
         self._size = at
 

@@ -14,7 +14,7 @@ from bayeskit.cmdstan.methods import log_density
 from bayeskit.cmdstan.outputs import Output, positions
 from bayeskit.cmdstan.session import Session, Start
 from bayeskit.errors import SamplingError, listing
-from bayeskit.rewrites.layout import Rewrite
+from bayeskit.rewrites.description import Rewrite
 from bayeskit.tuning.agreement import (
     DisagreementError,
     check_outputs,
@@ -43,9 +43,9 @@ class Rewritten:
         self, rewrite: Rewrite, written: Session, session: Session, header: list[str]
     ) -> None:
         self.written, self.session = written, session
-        self._rewrite, self._layout = rewrite, rewrite.layout
+        self._rewrite, self._hierarchy = rewrite, rewrite.hierarchy
         self._header = header
-        self._packing = Packing(rewrite.layout, header)
+        self._packing = Packing(rewrite.hierarchy, header)
         self._tuning = Tuning()
         self._constant = 0.0
         if not self.has_effects:
@@ -53,7 +53,7 @@ class Rewritten:
 
     @property
     def has_effects(self) -> bool:
-        return bool(self._layout.effects)
+        return bool(self._hierarchy.effects)
 
     def set_mode(self, mode: int, tuning: Tuning | None = None) -> None:
         if self.has_effects:
@@ -133,7 +133,7 @@ class Rewritten:
     @property
     def description(self) -> str:
         done = []
-        effects = [self._layout.effects[number].name for number in sorted(self._tuning.effects)]
+        effects = [self._hierarchy.effects[number].name for number in sorted(self._tuning.effects)]
         if effects:
             done.append(f"{listing(effects)} standardised")
         if self._rewrite.vectorised:
@@ -146,7 +146,7 @@ class Rewritten:
 
     def _learn(self, header: list[str], rows: Array, state: State) -> Tuning:
         packing, raw = self._packing, columns_of(header, RAW)
-        bounded = columns_of(header, *self._layout.bounded)
+        bounded = columns_of(header, *self._hierarchy.bounded)
 
         def gradient(points: Indices, moved: State) -> tuple[Array, dict[int, Array]]:
             table = rows[points]
@@ -162,7 +162,9 @@ class Rewritten:
             number
             for number in state.effects
             if number in self._tuning.effects
-            or can_be_tuned(curvature, number, is_centred=self._layout.effects[number].is_centred)
+            or can_be_tuned(
+                curvature, number, is_centred=self._hierarchy.effects[number].is_centred
+            )
         ]
         return learn(state, curvature, chosen, tuned)
 
@@ -174,8 +176,8 @@ class Rewritten:
 
     def _raw_places(self, written: Visits) -> list[int]:
         """Where the raw values are among the user's unconstrained coordinates."""
-        effects = (effect.name for effect in self._layout.effects)
-        return columns_of(written.point_columns, *self._layout.free, *effects)
+        effects = (effect.name for effect in self._hierarchy.effects)
+        return columns_of(written.point_columns, *self._hierarchy.free, *effects)
 
     def _gradients_as_written(self, ours: Visits, theirs: Visits) -> tuple[Array, Indices]:
         """Our gradients with no tuning, and the order that they put the user's coordinates in."""

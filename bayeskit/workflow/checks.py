@@ -90,13 +90,13 @@ def with_replicates(result: Result) -> Result:
 
 
 def plot_predictive(result: Result) -> "Figure":
-    from bayeskit.display.check_plots import Outcome, plot_replicates
+    from bayeskit.display.check_plots import Replicated, plot_replicates
 
     observed = observed_like_replicates(result)
     if unlike := [name for name in result.program.replicated if name not in observed]:
         raise ModelError(f"{unlike[0]}{REPLICATE} must have the shape of {unlike[0]}.")
     outcomes = [
-        Outcome(
+        Replicated(
             result.data.column_of(name),
             values,
             result.draws.pooled(name + REPLICATE),

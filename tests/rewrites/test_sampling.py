@@ -46,7 +46,7 @@ def rewritten(parameters, model, transformed=""):
     ],
 )  # fmt: skip
 def test_effects_are_found_however_they_are_written(parameters, model, is_centred, group_axis):
-    [effect] = rewritten(parameters, model).layout.effects
+    [effect] = rewritten(parameters, model).hierarchy.effects
     assert (effect.name, effect.is_centred, effect.group_axis) == ("a", is_centred, group_axis)
 
 
@@ -69,7 +69,7 @@ def test_effects_are_found_however_they_are_written(parameters, model, is_centre
 )
 def test_other_priors_are_no_effects(parameters, model):
     rewrite = rewritten(parameters, model)
-    assert not (rewrite and rewrite.layout.effects)
+    assert not (rewrite and rewrite.hierarchy.effects)
 
 
 @pytest.mark.parametrize(

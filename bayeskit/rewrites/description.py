@@ -14,7 +14,7 @@ class Standardised(NamedTuple):
     is_centred: bool
 
 
-class Layout(NamedTuple):
+class Hierarchy(NamedTuple):
     """`free` and `bounded` are the shared parameters, which effects may follow."""
 
     effects: tuple[Standardised, ...] = ()
@@ -26,7 +26,7 @@ class Rewrite(NamedTuple):
     """`moved` are the transformed parameters that became generated quantities."""
 
     source: Source
-    layout: Layout
+    hierarchy: Hierarchy
     vectorised: int
     glms: int
     moved: tuple[str, ...]
