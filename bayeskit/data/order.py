@@ -18,7 +18,8 @@ from bayeskit.data.keys import (
 )
 from bayeskit.errors import DataError, listing
 
-_DATE_FORMATS = ("ISO8601", "%d-%m-%Y", "%m-%d-%Y")
+_DATE_FORMATS = """ISO8601 %d-%m-%Y %m-%d-%Y %d-%b-%Y %d-%B-%Y %b-%d-%Y %B-%d-%Y %b-%Y %B-%Y
+    %d%b%Y""".split()
 _NUMBERED = r"^(\D*[^\d.-])(\d+)$"  # week12; not day-7 or p.25, whose numbers are unclear
 _MOST_SHOWN = 60
 _FEWEST_SORTED = 3  # two headers are in alphabetical order half the time
@@ -187,7 +188,7 @@ def _dates(text: "pd.Index[str]") -> NDArray[Any] | None:
     """The ranks of dates in text, if every way to read them gives the same."""
     readings = []
     for form in _DATE_FORMATS:
-        spelt = text if form == "ISO8601" else text.str.replace(r"[/.]", "-", regex=True)
+        spelt = text if form == "ISO8601" else text.str.replace(r"[/., ]+", "-", regex=True)
         dates = pd.to_datetime(spelt, format=form, errors="coerce", utc=True)
         if not dates.hasnans:
             readings.append(dates.to_series().rank().to_numpy())

@@ -18,6 +18,8 @@ SERIES = program("int T; vector[T] y;", "real r;", "y[2:T] ~ normal(r * y[1:T - 
         DATES.to_period("W"),
         DATES.tz_localize("Europe/Oslo"),
         *(DATES.strftime(form) for form in ("%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y")),
+        *(DATES.strftime(form) for form in ("%d %b %Y", "%B %d, %Y", "%d-%b-%Y", "%d%b%Y")),
+        pd.date_range("2020-06", periods=12, freq="MS").strftime("%b %Y"),
         [f"week{n}" for n in range(1, 13)],
         [str(n) for n in range(-2, 10)],
         pd.Categorical([f"week {n}" for n in range(1, 13)]),
