@@ -30,7 +30,7 @@ class Entry:
     example: Callable[[], Values] = dict
     defaults: Values = field(default_factory=dict)
     priors: Callable[[Values], list[str]] = lambda values: []
-    adapt_delta: float | None = None
+    adapt_delta: Callable[[Values], float | None] = lambda values: None
     # The iterations of a standard warm-up, where that takes less time than a pilot's processes.
     warmup: Callable[[Values], int | None] = lambda values: None
     # The size about which to start a positive parameter, where Stan's 1 could be hopelessly far.
@@ -138,7 +138,7 @@ ENTRIES = {
             _prior("mu", "normal", 0, v["mu_sd"]),
             _prior("tau", "half-normal", v["tau_sd"]),
         ],
-        adapt_delta=0.99,
+        adapt_delta=lambda v: 0.99,
         start_sizes=lambda v: {"tau": min(np.hypot(v["y"].std(), v["sigma"].min()), v["tau_sd"])},
     ),
     "rats": Entry(
@@ -203,7 +203,8 @@ ENTRIES = {
             _prior("a", "normal", 0, v["a_sd"]) + _within(v["slope_min"], v["slope_max"]),
             _prior("b", "normal", 0, v["b_sd"]),
         ],
-        adapt_delta=0.9,
+        # A bound that the data press against makes a wall on the unconstrained scale.
+        adapt_delta=lambda v: 0.99 if np.isfinite([v["slope_min"], v["slope_max"]]).any() else 0.9,
         warmup=_line_warmup,
     ),
     "grouped_rates": Entry(
@@ -238,7 +239,7 @@ ENTRIES = {
             _prior("tau", "half-normal", v["tau_sd"]),
             _prior("sigma", "half-normal", v["sigma_sd"]),
         ],
-        adapt_delta=0.9,
+        adapt_delta=lambda v: 0.9,
     ),
 }
 

@@ -86,7 +86,7 @@ def _until_it_stands(
     settings, entry = replace(asked, rewrite=bool(rewritten)), entry_of(written.program)
     if asked.pilot:
         warmup = entry.warmup(data.values) if asked.warmup is None else asked.warmup
-        adapt_delta = asked.adapt_delta or entry.adapt_delta
+        adapt_delta = asked.adapt_delta or entry.adapt_delta(data.values)
         settings = replace(settings, adapt_delta=adapt_delta, warmup=warmup)
     session, starts = (
         (rewritten.session, rewritten.starts(starts)) if rewritten else (written, starts)
