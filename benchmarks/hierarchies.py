@@ -1,6 +1,6 @@
 """Hierarchical programs as textbooks and forums write them, each with its simulated data.
 
-The first eight are centred. A third are held out: they are reported apart and never tuned on.
+Half are centred. A third are held out: they are reported apart and never tuned on.
 """
 
 import numpy as np
