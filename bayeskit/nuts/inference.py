@@ -16,6 +16,7 @@ from bayeskit.errors import BayeskitError
 from bayeskit.language.program import Program
 from bayeskit.nuts import retries
 from bayeskit.nuts.chains import sample
+from bayeskit.nuts.metric import count_numbers
 from bayeskit.nuts.starts import explaining_starts
 from bayeskit.posterior.diagnostics import diagnose
 from bayeskit.posterior.result import FIXED, NUTS, Result
@@ -63,7 +64,7 @@ def _rewrite_to_run(program: Program, data: StanData, asked: Settings, progress:
     if not (asked.rewrite and asked.has_pilot and program.has_parameters(data.values)):
         return Built()
     built = build_both(program, progress, threads=asked.threads_per_chain > 1)
-    size = sum(value.size for value in data.values.values() if isinstance(value, np.ndarray))
+    size = count_numbers(data.values)
     is_idle = built.rewrite and not built.rewrite.hierarchy.effects and size < _SMALL_DATA
     return Built() if is_idle else built
 

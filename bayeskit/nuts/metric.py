@@ -6,6 +6,7 @@ parameters, wherever they lie, so a few dozen iterations do the work of Stan's s
 """
 
 import threading
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
@@ -23,6 +24,11 @@ _blas_lock = threading.Lock()
 @cache
 def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
+
+
+def count_numbers(data: Mapping[str, Any]) -> int:
+    """The size of the data, as a rough guide to the cost of a gradient."""
+    return sum(value.size for value in data.values() if isinstance(value, np.ndarray))
 
 
 def estimate_metric(

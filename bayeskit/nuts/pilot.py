@@ -17,7 +17,7 @@ from bayeskit.cmdstan.console import StartError
 from bayeskit.cmdstan.outputs import positions
 from bayeskit.cmdstan.session import Session, Start, method_arguments
 from bayeskit.errors import SamplingError
-from bayeskit.nuts.metric import Array, estimate_metric, non_normality
+from bayeskit.nuts.metric import Array, count_numbers, estimate_metric, non_normality
 from bayeskit.nuts.plan import Plan
 from bayeskit.settings import STANDARD_DELTA, STANDARD_WARMUP, Settings
 from bayeskit.tuning.packing import RAW, columns_of
@@ -64,7 +64,7 @@ def plan_warmup(
     starts: Sequence[Start],
     at_once: int,
     first_stream: int,
-    rewritten: Rewritten | None = None,
+    rewritten: Rewritten | None,
 ) -> Plan:
     """A pilot also tunes and checks a rewritten program, and raises a SamplingError if it fails."""
     standard = Plan(
@@ -96,8 +96,7 @@ def _pilot(
     first_stream: int,
     rewritten: Rewritten | None,
 ) -> Plan:
-    values = (rewritten.written if rewritten else session).values.values()
-    data_size = sum(value.size for value in values if isinstance(value, np.ndarray))
+    data_size = count_numbers((rewritten.written if rewritten else session).values)
     # A unit vector's free length makes a cone, and a dense metric would aim the steps at its tip.
     has_cone = any("unit_vector" in own.type_text for own in session.program.parameters.values())
     kind = settings.metric or ("diag_e" if has_cone else None)

@@ -12,7 +12,7 @@ from bayeskit.language.source import Source, parse_source
 from bayeskit.language.tree import Node, statements_of
 from bayeskit.language.types import Types
 from bayeskit.language.unparse import lines
-from bayeskit.rewrites.statements import COMPOUND, mapped, names_in, written
+from bayeskit.rewrites.statements import COMPOUND, adds_to_density, mapped, names_in, written
 
 PREFIX = "bk_"  # of every name that a rewrite adds
 _BLOCKS = (
@@ -48,8 +48,7 @@ class Draft:
 
     def is_fixed(self, node: Node, counters: Collection[str] = ()) -> bool:
         """Whether an expression rests on data alone, or on these loop variables too."""
-        has_effect = any(call.text.endswith(("_lp", "_jacobian")) for call in node.find("call"))
-        return names_in(node) <= self.fixed.union(counters) and not has_effect
+        return names_in(node) <= self.fixed.union(counters) and not adds_to_density(node)
 
     def new_name(self, stem: str) -> str:
         self._counts[stem] += 1

@@ -15,6 +15,7 @@ from bayeskit.rewrites.draft import Draft
 from bayeskit.rewrites.multipliers import Multiplier, multiplier_of
 from bayeskit.rewrites.statements import (
     DensityStatement,
+    adds_to_density,
     as_density,
     in_place_of,
     leaves,
@@ -151,7 +152,7 @@ def _counters(
 def _with_prior(effect: Effect, density: DensityStatement, draft: Draft) -> Effect | None:
     family, (variate, *arguments) = density.family, density.arguments
     limits = {own.text: code(own.parts[0]) for own in draft.types.kinds[effect.name].find("limit")}
-    if family not in (*_UNIVARIATE, *_FACTORS) or _has_effect(effect, draft):
+    if family not in (*_UNIVARIATE, *_FACTORS) or _has_side_effect(effect, draft):
         return None
     degrees = arguments.pop(0) if family == "student_t" else EMPTY
     location, scale = arguments or (EMPTY, EMPTY)
@@ -213,12 +214,9 @@ def varies(effect: Effect, node: Node) -> bool:
     return bool(effect.loops) and not names_in(node).isdisjoint(set_in(effect.loops[0]))
 
 
-def _has_effect(effect: Effect, draft: Draft) -> bool:
+def _has_side_effect(effect: Effect, draft: Draft) -> bool:
     """Whether to work out its arguments a second time would add to the density."""
-    calls = (
-        call for own in _behind(draft, effect.prior, effect.prior) for call in own.find("call")
-    )
-    return any(call.text.endswith(("_lp", "_jacobian")) for call in calls)
+    return adds_to_density(*_behind(draft, effect.prior, effect.prior))
 
 
 def _is_worthwhile(effect: Effect, draft: Draft) -> bool:

@@ -77,6 +77,12 @@ def names_in(*nodes: Node) -> set[str]:
     return {name.text for node in nodes for name in node.find("name")}
 
 
+def adds_to_density(*nodes: Node) -> bool:
+    """Whether they call a function that does so by itself."""
+    calls = (call for node in nodes for call in node.find("call"))
+    return any(call.text.endswith(("_lp", "_jacobian")) for call in calls)
+
+
 def written(*statements: Node) -> set[str]:
     """The variables that they declare or assign."""
     found: set[str] = set()

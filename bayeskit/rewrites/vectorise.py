@@ -15,6 +15,7 @@ from bayeskit.language.unparse import code, operand
 from bayeskit.rewrites.columns import Columns, NoVectorError, Passes
 from bayeskit.rewrites.draft import Draft
 from bayeskit.rewrites.statements import (
+    adds_to_density,
     as_density,
     block,
     bodies,
@@ -27,9 +28,8 @@ from bayeskit.rewrites.statements import (
 _MAX_NODES = 300
 _ONE_ROW_AT_A_TIME = functions.MULTIVARIATE | {"categorical", "categorical_logit", "hypergeometric"}
 
-Known = dict[
-    str, tuple[str, Node]
-]  # for the text of a variable or an entry: its variable and value
+# For the text of a variable or an entry: its variable and value.
+Known = dict[str, tuple[str, Node]]
 
 
 def vectorise(draft: Draft) -> int:
@@ -61,8 +61,7 @@ def vectorise(draft: Draft) -> int:
 
 
 def _is_plain(loop: Node) -> bool:
-    has_effect = any(call.text.endswith(("_lp", "_jacobian")) for call in loop.find("call"))
-    return not has_effect and not any(loop.find("jump"))
+    return not adds_to_density(loop) and not any(loop.find("jump"))
 
 
 class _Loop:

@@ -65,7 +65,7 @@ class Rewritten:
         if not self.has_effects or not any(starts):
             return starts
         visits = visit(self.written, starts)
-        given = positions(visits.header, list(visits.rows), self.session.program.parameters)
+        given = positions(visits.header, visits.rows, self.session.program.parameters)
         raws = visits.points[:, self._raw_places(visits)]
         return [{**own, RAW: raw} for own, raw in zip(given, raws, strict=True)]
 
@@ -96,9 +96,9 @@ class Rewritten:
         if self.has_effects:
             rows = rows[self._packing.state(_as_arrays(header, rows)).widest_half]
         rows = _spread_over(rows, _CHECKED_POINTS)
-        ours = visit(self.session, positions(header, list(rows), self.session.program.parameters))
+        ours = visit(self.session, positions(header, rows, self.session.program.parameters))
         program = self.written.program
-        theirs = visit(self.written, positions(ours.header, list(ours.rows), program.parameters))
+        theirs = visit(self.written, positions(ours.header, ours.rows, program.parameters))
         found, expected = _as_arrays(ours.header, ours.rows), _as_arrays(theirs.header, theirs.rows)
         check_outputs(expected, found, program.random_outputs)
         self._constant = constant_between(expected["lp__"], _as_written(found))
@@ -169,8 +169,7 @@ class Rewritten:
         return learn(state, curvature, chosen, tuned)
 
     def _log_density(self, header: list[str], rows: Array) -> Array:
-        parameters = self.session.program.parameters
-        columns = [n for n, column in enumerate(header) if variable_of(column) in parameters]
+        columns = columns_of(header, *self.session.program.parameters)
         names = [header[column] for column in columns]
         return log_density(self.session, names, rows[:, columns], jacobian=True)
 
