@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from importlib import import_module
@@ -13,8 +14,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bayeskit.display import layouts, printing
+from bayeskit.errors import ModelError, OptionError
 from bayeskit.model import Model
-from bayeskit.option_names import naming_options
+from bayeskit.option_names import check_options, naming_options
 from bayeskit.posterior import summary
 from bayeskit.posterior.deviance import Dic
 from bayeskit.posterior.diagnostics import Diagnosis, diagnose
@@ -23,7 +25,9 @@ from bayeskit.posterior.result import Result
 from bayeskit.posterior.summary import PROBS, Interval
 from bayeskit.progress import Progress
 from bayeskit.settings import Settings, as_names, seed_or_random
-from bayeskit.workflow import checks, comparison, quantities
+from bayeskit.workflow import checks, comparison, priors, quantities
+from bayeskit.workflow.checks import Statistic, tree_with_checks
+from bayeskit.workflow.effect import Effect, effect
 from bayeskit.workflow.prediction import Prediction, predict
 
 if TYPE_CHECKING:
@@ -104,8 +108,7 @@ class Fit:
 
     def _holding(self, name: str) -> Draws:
         variable = str(name).partition("[")[0]
-        wanted = [variable] if variable in self._result.program.for_checks else []
-        return quantities.with_empty(quantities.with_variables(self._result, wanted), variable)
+        return quantities.with_empty(checks.with_checks(self._result, {variable}), variable)
 
     @naming_options
     def to_array(self, parameters: Names = None) -> NDArray[np.float64]:
@@ -173,15 +176,13 @@ class Fit:
         """
         from bayeskit.posterior.tree import to_tree
 
-        wanted = self.model.program.for_checks if checks else []
-        return to_tree(quantities.with_variables(self._result, wanted))
+        return tree_with_checks(self._result) if checks else to_tree(self._result)
 
     def _chosen(self, parameters: Names) -> tuple[Result, list[str]]:
         """The names, by default those that are reported, and a result that holds them."""
         names = self.reported if parameters is None else list(as_names(parameters))
         variables = {name.partition("[")[0] for name in names}
-        wanted = [name for name in self._result.program.for_checks if name in variables]
-        return quantities.with_variables(self._result, wanted), names
+        return checks.with_checks(self._result, variables), names
 
     # Tables
 
@@ -313,10 +314,11 @@ class Fit:
         >>> "DIC" in fit.format("jags")
         True
         """
-        result = self._result
-        if style == "jags" and comparison.has_log_lik(result):
-            result = comparison.with_log_lik(self._result, "The deviance")
-        return printing.page(self._result, result, self.diagnose(), style, parameters, probs).text()
+        result, deviances = self._result, None
+        if style == "jags":
+            with suppress(ModelError):
+                deviances = comparison.deviance(result)
+        return printing.page(result, deviances, self.diagnose(), style, parameters, probs).text()
 
     def _page(self) -> layouts.Page:
         table = self.summary()
@@ -451,17 +453,30 @@ class Fit:
         Raises
         ------
         ModelError
-            If the program has no `prior_only` switch, or its prior is flat.
+            If the prior is flat, or cannot be told from the likelihood.
 
         Examples
         --------
         >>> fit = bk.fit("rate", {"k": 5, "n": 10})
         >>> figure = fit.plot_prior_posterior()
         """
-        return checks.plot_update(self._result, parameters, lambda: self.prior()._result)
+        return priors.plot_update(self._result, parameters, lambda: self.prior()._result)
 
-    def plot_predictive(self) -> "Figure":
+    @naming_options
+    def plot_predictive(
+        self, outcome: str | None = None, by: str | None = None, stat: Statistic | None = None
+    ) -> "Figure":
         """Draw replicated data against the observed, in a form that suits the outcome.
+
+        Parameters
+        ----------
+        outcome
+            One of several. By default, each gets a panel.
+        by
+            A variable or a column, with a panel for each of its values.
+        stat
+            Compare one number of each data set: "mean", "median", "sd", "var", "min", "max",
+            "zeros" for their share, or a function of the values.
 
         Returns
         -------
@@ -470,28 +485,39 @@ class Fit:
         Raises
         ------
         ModelError
-            If the program generates no replicates, such as `y_rep` for the data `y`.
+            If nothing says how to draw the outcome. The message has the line, and what to add.
 
         Examples
         --------
-        >>> fit = bk.fit("rate", {"k": 5, "n": 10})
-        >>> figure = fit.plot_predictive()
+        >>> fit = bk.fit("grouped_means", bk.example_data("grouped_means"))
+        >>> figure = fit.plot_predictive(by="group", stat="sd")
         """
-        return checks.plot_predictive(checks.with_replicates(self._result))
+        return checks.plot_predictive(self._result, outcome, by, stat)
 
     # The rest of the workflow
 
     @naming_options
-    def predict(self, new_data: Any, *, seed: int | None = None) -> Prediction:
-        """Run the generated quantities on new data for each stored draw, with no refit.
+    def predict(
+        self,
+        new_data: Any,
+        new_groups: bool = False,
+        seed: int | None = None,
+        *,
+        outcome: str | None = None,
+    ) -> Prediction:
+        """Predict the outcome of new rows from each stored draw, with no refit.
 
         Parameters
         ----------
         new_data
-            In any form that `fit` takes. `x` goes to `x_new` if the program declares it. Labels
-            are coded as in the fit.
+            The inputs, in any form that `fit` takes. They are coded and centred as the fit's were.
+            `x` goes to `x_new` if the program declares it.
+        new_groups
+            Draw the effects of each group that the fit never saw from their population.
         seed
-            For the random numbers of the generated quantities.
+            For the random numbers. By default each call has its own.
+        outcome
+            One of several.
 
         Returns
         -------
@@ -502,7 +528,7 @@ class Fit:
         DataError
             If the new data do not suit the program, or hold a label that the fit never saw.
         ModelError
-            If the program's generated quantities cannot predict from them.
+            If a row has no prediction by itself. The message has the line, and what to add.
 
         Examples
         --------
@@ -510,7 +536,43 @@ class Fit:
         >>> fit.predict({"x": [1, 2, 3]})["expected"].shape
         (4000, 3)
         """
-        return predict(self._result, new_data, Settings(seed=seed_or_random(seed)).seed)
+        if not isinstance(new_groups, bool | np.bool_):
+            raise OptionError(f"new_groups is {new_groups!r}, but must be True or False.")
+        seed, outcome = Settings(seed=seed_or_random(seed)).seed, self._variable(outcome)
+        return predict(self._result, new_data, outcome, bool(new_groups), seed)
+
+    @naming_options
+    def effect(
+        self, name: str, values: Any = None, by: str | None = None, *, outcome: str | None = None
+    ) -> Effect:
+        """The expected outcome as one input varies, averaged over the fitted rows.
+
+        Parameters
+        ----------
+        name
+            A variable or a column. Every row gets each of the values, and keeps its other inputs.
+        values
+            By default, the input's labels or few values, or else 12 that span its range.
+        by
+            A variable or a column, with an average for each of its values.
+        outcome
+            One of several.
+
+        Returns
+        -------
+        Effect
+            It has `summary()`, `differences()` and `plot()`.
+
+        Examples
+        --------
+        >>> fit = bk.fit("line", bk.example_data("line"))
+        >>> len(fit.effect("x", [0, 1, 2]).summary())
+        3
+        """
+        return effect(self._result, name, values, by, self._variable(outcome))
+
+    def _variable(self, name: str | None) -> str | None:
+        return checks.variable_behind(self._result, name)
 
     def prior(self) -> "Fit":
         """Draw from the prior that this fit used.
@@ -523,7 +585,7 @@ class Fit:
         Raises
         ------
         ModelError
-            If the program has no `prior_only` switch, or its prior is flat.
+            If the prior is flat, or cannot be told from the likelihood.
 
         Examples
         --------
@@ -535,7 +597,7 @@ class Fit:
 
     @cached_property
     def _prior(self) -> "Fit":
-        return Fit(checks.prior_of(self._result, Progress(None)))
+        return Fit(priors.prior_of(self._result, Progress(None)))
 
     @naming_options
     def sensitivity(self, parameters: Names = None) -> pd.DataFrame:
@@ -556,7 +618,7 @@ class Fit:
         Raises
         ------
         ModelError
-            If the program lacks `log_lik` or `lprior`.
+            If the prior cannot be told from the likelihood.
 
         Examples
         --------
@@ -564,8 +626,7 @@ class Fit:
         >>> fit.sensitivity().columns.tolist()
         ['prior', 'likelihood', 'diagnosis']
         """
-        with_log_lik = comparison.with_log_lik(self._result, "Power-scaling sensitivity")
-        return checks.sensitivity(with_log_lik, parameters)
+        return priors.sensitivity(self._result, parameters)
 
     def dic(self, *, plug_in: bool = False) -> Dic:
         """The deviance information criterion.
@@ -584,19 +645,34 @@ class Fit:
         Raises
         ------
         ModelError
-            If the program has no `log_lik`.
+            If the prior cannot be told from the likelihood.
 
         Examples
         --------
         >>> fit = bk.fit("rate", {"k": 5, "n": 10})
         >>> mean_deviance, penalty, dic = fit.dic()
         """
-        return comparison.dic(
-            comparison.with_log_lik(self._result, "The deviance"), plug_in=plug_in
-        )
+        return comparison.dic(self._result, plug_in=plug_in)
 
-    def loo(self) -> Any:
+    def loo(
+        self,
+        outcome: str | None = None,
+        *,
+        refit: bool = False,
+        seed: int | None = None,
+        executor: Any = None,
+        **options: Any,
+    ) -> Any:
         """Leave-one-out cross-validation, by PSIS-LOO (Vehtari, Gelman and Gabry, 2017).
+
+        Parameters
+        ----------
+        outcome
+            One of several. By default all are scored, and those of one row are left out together.
+        refit
+            Score each observation whose Pareto k is too high by a fit without it. Its k is then 0.
+        seed, executor, **options
+            For those fits, as for `fit_many`.
 
         Returns
         -------
@@ -606,7 +682,7 @@ class Fit:
         Raises
         ------
         ModelError
-            If the program has no `log_lik` with an entry for each observation.
+            If the likelihood cannot be taken apart. The message has the line, and what to add.
 
         Warns
         -----
@@ -619,7 +695,63 @@ class Fit:
         >>> fit.loo().pareto_k.shape
         (8,)
         """
-        return comparison.loo(comparison.with_log_lik(self._result, "LOO"))
+        from bayeskit.workflow.comparability import scored_by
+
+        if not refit:
+            check_options(options, [], also=["outcome", "refit"])
+        scores = comparison.pointwise_scores(self._result, "LOO", self._variable(outcome))
+        estimate = comparison.loo(scores)
+        if refit:
+            estimate = _refitting().with_refits(scores, estimate, seed, executor, options)
+        comparison.warn_of_high_k(scores, estimate)
+        estimate.scored = scored_by(scores)
+        return estimate
+
+    def kfold(
+        self,
+        k: int = 10,
+        by: str | None = None,
+        seed: int | None = None,
+        *,
+        outcome: str | None = None,
+        executor: Any = None,
+        **options: Any,
+    ) -> Any:
+        """K-fold cross-validation: each fold is scored by a fit that leaves it out.
+
+        Parameters
+        ----------
+        k
+            The number of folds, unless there are fewer observations or groups.
+        by
+            A variable or a column whose groups are left out whole. That tests the prediction of a
+            new group.
+        seed
+            For the folds and their fits. Without it, fits of the same rows get the same folds.
+        outcome
+            As for `loo`.
+        executor, **options
+            For the fits, as for `fit_many`.
+
+        Returns
+        -------
+        arviz_stats.ELPDData
+            The estimate `elpd` and its `se`, and `elpd_i`. `compare` takes it.
+
+        Raises
+        ------
+        ModelError
+            If an observation that is left out would still shape the fit, as in a time series.
+
+        Examples
+        --------
+        >>> fit = bk.fit("line", bk.example_data("line"))
+        >>> fit.kfold(k=2).n_folds
+        2
+        """
+        purpose = "K-fold cross-validation"
+        scores = comparison.pointwise_scores(self._result, purpose, self._variable(outcome))
+        return _refitting().kfold(scores, k, by, seed, executor, options)
 
     # Files
 
@@ -681,3 +813,8 @@ def _plot(name: str, *arguments: Any) -> "Figure":
     """Import matplotlib only for those who draw."""
     figure: Figure = getattr(import_module("bayeskit.display.plots"), name)(*arguments)
     return figure
+
+
+def _refitting() -> Any:
+    """Batches make fits, and so are imported after this file."""
+    return import_module("bayeskit.batches.cross_validation")

@@ -22,7 +22,7 @@ from bayeskit.option_names import naming_options
 from bayeskit.posterior.result import FIXED, NUTS, Record, Result
 from bayeskit.progress import Progress
 from bayeskit.settings import Inits, Settings, seed_or_random
-from bayeskit.workflow import approximations, checks, comparison
+from bayeskit.workflow import approximations, comparison, priors
 
 PathLike = str | os.PathLike[str]
 
@@ -175,7 +175,7 @@ def sample_prior(
     Raises
     ------
     ModelError
-        If the program has no `prior_only` switch, or its prior is flat.
+        If the prior is flat, or cannot be told from the likelihood.
 
     Examples
     --------
@@ -185,7 +185,7 @@ def sample_prior(
     """
     settings = Settings(chains=chains, draws=draws, seed=seed_or_random(seed))
     model = as_model(model)
-    result = checks.run_prior(model.program, model._map(data), settings, Progress(progress))
+    result = priors.run_prior(model.program, model._map(data), settings, Progress(progress))
     return _warned(Fit(result))
 
 
@@ -339,13 +339,13 @@ def _expand(path: Path) -> list[Path]:
     return sorted(map(Path, glob.glob(str(path)))) if is_pattern else [path]  # noqa: PTH207
 
 
-def compare(fits: Mapping[str, Fit]) -> pd.DataFrame:
-    """Rank fits of the same observations by PSIS-LOO (Vehtari, Gelman and Gabry, 2017).
+def compare(fits: Mapping[str, Any]) -> pd.DataFrame:
+    """Rank fits of the same observations by cross-validation (Vehtari, Gelman and Gabry, 2017).
 
     Parameters
     ----------
     fits
-        Two or more fits by name. Each program needs `log_lik`.
+        Two or more by name. Each is a fit, or what its `loo` or `kfold` returned.
 
     Returns
     -------
@@ -367,10 +367,12 @@ def compare(fits: Mapping[str, Fit]) -> pd.DataFrame:
     """
     from bayeskit.workflow.comparability import check_comparable
 
-    are_fits = isinstance(fits, Mapping) and all(isinstance(own, Fit) for own in fits.values())
-    if not are_fits or len(fits) < 2:
-        raise OptionError('compare takes two or more fits by name: {"a": fit_a, "b": fit_b}.')
-    check_comparable(
-        {name: comparison.with_log_lik(own._result, "LOO") for name, own in fits.items()}
-    )
-    return comparison.compare_estimates({name: own.loo() for name, own in fits.items()})
+    given = fits.values() if isinstance(fits, Mapping) else ()
+    if len(given) < 2 or not all(isinstance(own, Fit) or hasattr(own, "scored") for own in given):
+        raise OptionError(
+            'compare takes two or more fits by name, as in {"a": fit_a, "b": fit_b}, or what their '
+            "loo() or kfold() returned."
+        )
+    estimates = {name: own.loo() if isinstance(own, Fit) else own for name, own in fits.items()}
+    check_comparable({name: own.scored for name, own in estimates.items()})
+    return comparison.compare_estimates(estimates)

@@ -4,7 +4,7 @@ import os
 import re
 from functools import cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -165,6 +165,46 @@ class Model:
         build_both(self.program, report)
         with build.executable(find_toolchain(report), self.program, report) as path:
             return path
+
+    def statements(self) -> pd.DataFrame:
+        """Say what each statement that adds to the log density is taken for.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Its `line`, its `role` and its `code`. The role is "likelihood", "prior", "population"
+            for a prior that rests on other parameters, "constant", or "unclear".
+
+        Examples
+        --------
+        >>> bk.Model("rate").statements()["role"].tolist()
+        ['prior', 'likelihood']
+        """
+        from bayeskit.workflow.explanation import statements
+
+        return statements(self.program)
+
+    def companion(self, kind: Literal["checks", "prior", "folds"] = "checks") -> str:
+        """The Stan program that is derived from this one, and runs a step of the workflow.
+
+        Parameters
+        ----------
+        kind
+            "checks" scores, replicates and predicts. "prior" has no likelihood. "folds" leaves out
+            some observations, where they cannot be taken out of the data.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> "binomial_rng" in bk.Model("rate").companion()
+        True
+        """
+        from bayeskit.workflow.explanation import companion_code
+
+        return companion_code(self.program, kind)
 
     def __repr__(self) -> str:
         return f"<bayeskit.Model {self.name}: data {listing(self.data, 20) or 'none'}>"

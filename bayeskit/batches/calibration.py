@@ -9,18 +9,18 @@ import pandas as pd
 from scipy.stats import binom
 
 from bayeskit.batches.runner import Runner, batch_settings
-from bayeskit.bundled.entries import entry_of
 from bayeskit.data.check import StanData
 from bayeskit.data.inputs import Data
 from bayeskit.data.keys import in_label_order
 from bayeskit.errors import ModelError, OptionError, listing
 from bayeskit.fitted import Fit
-from bayeskit.language.program import REPLICATE
 from bayeskit.model import Model, ModelLike, as_model
 from bayeskit.posterior.draws import Draws
 from bayeskit.progress import Progress
 from bayeskit.settings import Settings
-from bayeskit.workflow import checks
+from bayeskit.workflow.priors import run_prior
+from bayeskit.workflow.quantities import some_draws
+from bayeskit.workflow.replicates import simulated_data
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -137,7 +137,7 @@ def calibrate(
         How many data sets to simulate and fit: at least 20.
     simulate
         A function from a NumPy generator to a dict of true parameters and simulated data. By
-        default the program simulates, through `prior_only` and `y_rep`.
+        default they are drawn from the program's own prior and likelihood.
     executor, seed, progress, **options
         As for `fit_many`.
 
@@ -168,7 +168,7 @@ def calibrate(
     else:
         checked = model.check(data)  # with its default priors, which must not move
         worlds = _from_prior(model, checked, simulations, settings.seed, report)
-        outcomes = ({name: world[name] for name in model.program.replicated} for world in worlds)
+        outcomes = ({n: world[n] for n in world.keys() & checked.values} for world in worlds)
         datasets = [replace(checked, values=checked.values | own) for own in outcomes]
     kept = settings.parameters or model.program.outputs
     names = [name for name in model.program.outputs if name in worlds[0] and name in kept]
@@ -209,13 +209,8 @@ def _from_prior(
     model: Model, data: StanData, count: int, seed: int, progress: Progress
 ) -> list[dict[str, Any]]:
     settings = Settings(draws=max(count, 1000), thin=5, seed=seed)
-    values, prior = data.values, checks.run_prior(model.program, data, settings, progress)
-    draws: Draws = checks.with_replicates(prior).draws
-    picks = np.linspace(0, settings.chains * settings.draws - 1, count).astype(int)
-    drawn = {n: draws.pooled(n)[picks] for n in model.program.parameters if n in draws.arrays}
-    mask = values.get(entry_of(model.program).observed_mask or "")
-    for name in model.program.replicated:
-        drawn[name] = np.repeat(values[name][None], count, axis=0)
-        cells = np.ones(values[name].shape, bool) if mask is None else mask == 1
-        drawn[name][:, cells] = draws.pooled(name + REPLICATE)[picks].reshape(count, -1)
+    prior = some_draws(run_prior(model.program, data, settings, progress), count)
+    draws = prior.draws
+    drawn = {name: draws.pooled(name) for name in model.program.parameters if name in draws.arrays}
+    drawn |= simulated_data(prior)
     return [{name: array[n] for name, array in drawn.items()} for n in range(count)]

@@ -64,7 +64,8 @@ class Session:
 
     def set_data(self, values: Mapping[str, Any]) -> None:
         suffix, text = _encoded(values, self.program.data, values)
-        self.values, self.data_file = values, f"data{suffix}"
+        (self.scratch.folder / self.data_file).unlink(missing_ok=True)
+        self.values, self.data_file = values, f"data{next(self._names)}{suffix}"
         (self.scratch.folder / self.data_file).write_bytes(text)
 
     def run(

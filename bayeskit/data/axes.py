@@ -161,6 +161,8 @@ class Axes:
             hint = suggestion(unseen[0], axis.keys[:2000])
             if not hint and self._fitted is None:
                 hint = f" Name the groups alike in both, or add those that {axis.source} lacks."
+            if self._fitted is not None:
+                hint += " To draw an unseen group's effects, pass new_groups=True."
             raise DataError(
                 f"{name} has {listing(map(repr, unseen))}, not among the labels of "
                 f"{axis.source}: {listing(axis.keys)}.{hint}"

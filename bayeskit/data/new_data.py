@@ -1,6 +1,7 @@
 """New data for a prediction, mapped and coded as the fit's data were."""
 
-from collections.abc import Sized
+from collections.abc import Mapping, Sequence, Sized
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,10 +15,15 @@ from bayeskit.errors import DataError, listing
 from bayeskit.language.program import NEW, Program
 
 
-def rename_for_prediction(program: Program, fitted: StanData, new: Data) -> Data:
-    """Send `x`, or the column that the fit took `x` from, to `x_new` where the program has one."""
+def rename_for_prediction(
+    program: Program, fitted: StanData, new: Data, inputs: Sequence[str]
+) -> Data:
+    """Send `x`, or the column that the fit took `x` from, to whichever of the `inputs` it is.
+
+    That is `x_new` if they have one, and not `x` itself.
+    """
     new = with_tables_chosen(new, program)
-    targets = {name.removesuffix(NEW): name for name in program.prediction_inputs}
+    targets = {name.removesuffix(NEW): name for name in inputs} | {name: name for name in inputs}
     values = {targets.get(name, name): value for name, value in new.values.items()}
     columns = {targets.get(name, name): column for name, column in new.columns.items()}
     frames = list(new.tables)
@@ -31,8 +37,8 @@ def rename_for_prediction(program: Program, fitted: StanData, new: Data) -> Data
         if isinstance(terms, list) and _has_columns(values[name], terms):
             frames.append(values.pop(name))  # to be coded as the fit's table was
             columns[name] = terms
-    # Where the program has inputs for prediction, a table's other columns replace nothing.
-    for name in {*(targets.values() or program.data)} - {*values, *columns, *program.sizes}:
+    # A table's other columns replace nothing.
+    for name in {*inputs} - {*values, *columns, *program.sizes}:
         if found := _columns_for(name, program, fitted, frames):
             columns[name] = found
     lengths = [
@@ -90,20 +96,32 @@ def _fitted_keys(
     return keys
 
 
-def merge_with_fitted(program: Program, fitted: StanData, new: Data) -> StanData:
-    """The fit's data with the new values in place. The sizes of parameters and groups stay."""
+def merge_with_fitted(
+    program: Program,
+    fitted: StanData,
+    new: Data,
+    free: Sequence[str] = (),
+    stand_ins: Mapping[str, Any] | None = None,
+) -> StanData:
+    """The fit's data with the new values in place.
+
+    The sizes of parameters and groups stay, unless they are `free`. Data that have such a size and
+    are not given come from `stand_ins`.
+    """
     layout = Layout(program)
     fixed = {word for v in program.parameters.values() for size in v.sizes for word in size.names}
-    fixed = (fixed | {*layout.size_of.values()}) & program.sizes
+    fixed = (fixed | {*layout.size_of.values()}) & program.sizes - {*free}
     given = [v for name, v in program.data.items() if name in {*new.values, *new.columns}]
     resized = {v.dims[0] for v in given if v.dims and not v.dims[0].isdigit()} - fixed
+    resized = resized if stand_ins is None else {*free}
     labels = {dim: own for dim, own in fitted.labels.items() if dim not in resized}
     # A fit that 0.1.0 saved has the labels of an index under its bound, even if that is a number.
     labels |= {axis: labels[size] for axis, size in layout.size_of.items() if size in labels}
     # Even if as many, the new rows are not the old ones, and must not meet the old columns.
-    inputs = program.prediction_inputs or program.data
+    inputs = (stand_ins is None and program.prediction_inputs) or program.data
     stale = {name for name in inputs if resized.intersection(program.data[name].dims)}
     old = {name: value for name, value in fitted.values.items() if name not in stale}
+    old |= {name: own for name, own in (stand_ins or {}).items() if name in stale}
     merged = Data(new, {size: old[size] for size in fixed})
     merged.matches_by_name = False
     return check_data(program, merged, old, labels)

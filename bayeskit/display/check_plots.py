@@ -1,5 +1,6 @@
 """Figures that check a model: replicates against data, prior against posterior, calibration."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,14 +8,16 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from bayeskit.display.figures import BLUE, GREY, ORANGE, SKY, literal, panels
-from bayeskit.display.plots import finish, grid_of, histogram
+from bayeskit.display.figures import BLUE, GREY, ORANGE, SKY, literal
+from bayeskit.display.plots import MAX_PANELS, finish, grid_of, histogram
 from bayeskit.display.tails import bulk_of, format_share, mark_draws_outside, mark_sides
-from bayeskit.errors import DataError
+from bayeskit.errors import DataError, OptionError
 from bayeskit.posterior.draws import Scalars
 from bayeskit.posterior.result import Record
 from bayeskit.posterior.statistics import without_rounding
 from bayeskit.posterior.summary import density, is_discrete
+
+Statistic = tuple[str, Callable[[Any], Any]]  # its name and its function
 
 _FEW_OBSERVATIONS = 15
 _REPLICATES_DRAWN = 50
@@ -23,33 +26,71 @@ _SPARE_BARS = 5  # on either side of the observed counts; the outermost gathers 
 _FEWEST_PRIOR_DRAWS = 200
 
 
-class Replicated(NamedTuple):
-    """Observed values, their (draw, ...) replicates and, if they are codes, their labels."""
+class Panel(NamedTuple):
+    """Observed values, their (draw, observation) replicates and, if they are codes, their labels.
+
+    `censoring` is 1 where the true value is above the observed one, and -1 where it is below.
+    """
 
     name: str
+    title: str
     observed: NDArray[Any]
     replicates: NDArray[Any]
     labels: list[str]
+    censoring: NDArray[Any]
 
 
-def plot_replicates(outcomes: list[Replicated], kind: str, record: Record) -> Figure:
-    """One panel for each outcome."""
-    figure, axes = panels(1, len(outcomes), size=(2.4 + 4 * len(outcomes), 4.2))
+def plot_replicates(
+    all_panels: list[Panel], kind: str, record: Record, statistic: Statistic | None
+) -> Figure:
+    """One panel for each outcome, or for each of its groups. Of many, the largest are shown."""
     heading = f"{kind.capitalize()} predictive check"
     if record.is_approximate:
         heading += f" ({record.algorithm} approximation)"
-    for axis, outcome in zip(axes, outcomes, strict=True):
-        _draw_outcome(axis, outcome)
-        missing = np.isnan(outcome.observed).sum()
-        if missing:
-            heading += (
-                f"\n{missing:,} of {outcome.observed.size:,} values of {literal(outcome.name)} "
-                "are missing, and left out"
-            )
-    return finish(figure, heading, axes[0].get_legend_handles_labels()[0])
+    largest = np.argsort([-len(own.observed) for own in all_panels], kind="stable")[:MAX_PANELS]
+    shown = [all_panels[position] for position in sorted(largest)]
+    if len(shown) < len(all_panels):
+        heading += f": the {len(shown)} largest of {len(all_panels):,} groups"
+    for name in dict.fromkeys(own.name for own in all_panels):
+        values = np.concatenate([own.observed for own in all_panels if own.name == name])
+        if missing := np.isnan(values).sum():
+            heading += f"\n{missing:,} of {values.size:,} values of {literal(name)} are missing, and left out"
+    sizes = [np.count_nonzero(~np.isnan(own.observed)) for own in shown]
+
+    def draw(axis: Axes, title: str, position: int) -> None:
+        if statistic:
+            _draw_statistic(axis, shown[position], *statistic)
+        else:
+            _draw_outcome(axis, shown[position], max(sizes) if title else sizes[position])
+        axis.set_title(title, fontsize="medium")
+
+    figure = grid_of([own.title for own in shown], draw)
+    return finish(figure, heading, _keys(figure))
 
 
-def _draw_outcome(axis: Axes, outcome: Replicated) -> None:
+def _keys(figure: Figure) -> list[Any]:
+    pairs = (zip(*axis.get_legend_handles_labels(), strict=True) for axis in figure.axes)
+    return list({label: key for own in pairs for key, label in own}.values())
+
+
+def _draw_statistic(axis: Axes, panel: Panel, name: str, function: Callable[[Any], Any]) -> None:
+    is_present = ~np.isnan(panel.observed)
+    observed = function(panel.observed[is_present])
+    if np.ndim(observed):
+        raise OptionError("stat must take the values of one data set and return one number.")
+    values = np.array([function(own) for own in panel.replicates[:, is_present]])
+    span = bulk_of(values, keeping=observed)
+    axis.stairs(*histogram(values, span, 30), fill=True, color=SKY, label="replicates")
+    axis.axvline(observed, color="black", label="observed")
+    share = np.mean(values > observed) + np.mean(values == observed) / 2
+    axis.set(xlabel=literal(f"{name} of {panel.name} (p = {share:.2f})"), yticks=[])
+    axis.spines["left"].set_visible(False)
+    axis.locator_params(axis="x", nbins=5)
+    mark_draws_outside(axis, span, {"replicates": values})
+
+
+def _draw_outcome(axis: Axes, outcome: Panel, count: int) -> None:
+    """In a form that suits the outcome, and `count` observations."""
     name, labels = literal(outcome.name), outcome.labels
     observed = outcome.observed.ravel()
     replicates = outcome.replicates.reshape(len(outcome.replicates), -1)
@@ -59,16 +100,18 @@ def _draw_outcome(axis: Axes, outcome: Replicated) -> None:
     if present.size < observed.size:
         observed, replicates = observed[present], replicates[:, present]
     are_counts = observed.dtype.kind == "i" and np.array_equal(replicates, np.round(replicates))
-    if 0 < len(labels) < _MOST_BARS:
+    if outcome.censoring.any():
+        _draw_distributions(axis, name, observed, replicates, outcome.censoring[present])
+    elif 0 < len(labels) < _MOST_BARS:
         _draw_categories(axis, name, observed, replicates, labels)
-    elif len(observed) == 1 and are_counts:
+    elif count == 1 and are_counts:
         _draw_one_count(axis, name, observed[0], replicates[:, 0].astype(int))
-    elif len(observed) < _FEW_OBSERVATIONS:
+    elif count < _FEW_OBSERVATIONS:
         _draw_each(axis, name, observed, replicates, numbers=present + 1)
     elif are_counts and np.ptp(observed) < _MOST_BARS:
         _draw_counts(axis, name, observed, replicates)
     else:
-        _draw_distributions(axis, name, observed, replicates)
+        _draw_distributions(axis, name, observed, replicates, outcome.censoring[present])
 
 
 def _draw_one_count(axis: Axes, name: str, observed: int, replicates: NDArray[Any]) -> None:
@@ -145,7 +188,7 @@ def _draw_frequencies(
 
 
 def _draw_distributions(
-    axis: Axes, name: str, observed: NDArray[Any], replicates: NDArray[Any]
+    axis: Axes, name: str, observed: NDArray[Any], replicates: NDArray[Any], censoring: NDArray[Any]
 ) -> None:
     """Cumulative curves need no smoothing, which would blur bounds, ties and wide counts."""
     ranks = np.linspace(0, len(observed), min(len(observed), 500) + 1).round().astype(int)
@@ -154,13 +197,28 @@ def _draw_distributions(
     curves = np.sort(some, axis=1)[:, places].T
     axis.plot(curves, shares, color=SKY, alpha=0.4, linewidth=0.7, drawstyle="steps-post")
     axis.plot([], [], color=SKY, label=f"{len(some)} replicated data sets")
-    own = np.sort(observed)[places]
-    axis.plot(own, shares, color="black", drawstyle="steps-post", label="observed")
+    own, label = (np.sort(observed)[places], shares), "observed"
+    if censoring.any():
+        own, label = _kaplan_meier(observed, censoring), "observed, allowing for censoring"
+    axis.plot(*own, color="black", drawstyle="steps-post", label=label)
     axis.set(xlabel=name, ylabel="Share at or below")
     start, stop = bulk_of(some, keeping=observed[np.isfinite(observed)])
     margin = (stop - start) / 30 or 1
     axis.set_xlim(start - margin, stop + margin)
     mark_draws_outside(axis, axis.get_xlim(), {"replicates": some, "observed": observed})
+
+
+def _kaplan_meier(observed: NDArray[Any], censoring: NDArray[Any]) -> tuple[Any, Any]:
+    """Values below a limit are taken at that limit, unless none is censored above."""
+    from scipy import stats
+
+    side = 1 if np.any(censoring > 0) else -1
+    data = stats.CensoredData.right_censored(side * observed, censoring == side)
+    found = stats.ecdf(data).cdf
+    if side > 0:
+        return np.append(found.quantiles[0], found.quantiles), np.append(0, found.probabilities)
+    shares = 1 - np.append(0, found.probabilities[:-1])
+    return -found.quantiles[::-1], shares[::-1]
 
 
 def plot_prior_and_posterior(prior: Scalars, posterior: Scalars, heading: str) -> Figure:
@@ -180,12 +238,7 @@ def plot_prior_and_posterior(prior: Scalars, posterior: Scalars, heading: str) -
         mark_draws_outside(axis, span, {"prior": before, "posterior": after})
 
     figure = grid_of(posterior.names, draw)
-    keys = {
-        label: key
-        for axis in figure.axes
-        for key, label in zip(*axis.get_legend_handles_labels(), strict=True)
-    }
-    return finish(figure, heading, list(keys.values()))
+    return finish(figure, heading, _keys(figure))
 
 
 def _draw_update(axis: Axes, before: NDArray[Any], after: NDArray[Any]) -> None:

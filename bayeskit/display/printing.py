@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from bayeskit.display import layouts
 from bayeskit.errors import OptionError
-from bayeskit.posterior.deviance import deviance, dic_of
+from bayeskit.posterior.deviance import dic_of
 from bayeskit.posterior.diagnostics import Diagnosis
 from bayeskit.posterior.draws import Draws, Names
 from bayeskit.posterior.result import Result
@@ -32,7 +33,7 @@ def summary_table(
 
 def page(
     result: Result,
-    with_log_lik: Result,
+    deviances: NDArray[np.float64] | None,
     verdict: Diagnosis,
     style: str,
     parameters: Names,
@@ -48,10 +49,9 @@ def page(
     table = table.drop(index="lp__", errors="ignore") if parameters is None else table
     if style == "coda":
         return layouts.coda_page(result, table, verdict)
-    if "log_lik" not in with_log_lik.draws.arrays:
-        note = "No deviance, pD or DIC: they need log_lik, and dic() shows how to get it."
+    if deviances is None:
+        note = "No deviance, pD or DIC: dic() says why."
         return layouts.jags_page(result, table, verdict, note)
-    deviances = deviance(with_log_lik)
     row = statistics_table(Draws({"deviance": deviances}), None, probs)[table.columns]
     _, penalty, criterion = dic_of(deviances)
     note = (

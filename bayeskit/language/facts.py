@@ -70,6 +70,7 @@ def _path(key: str) -> Path:
 @cache
 def _version() -> str:
     """It changes with any file that reads or rewrites programs, so nothing outlives its code."""
-    folders = (Path(__file__).parents[1] / name for name in ("language", "rewrites", "tuning"))
+    names = ("language", "rewrites", "companions", "tuning")
+    folders = (Path(__file__).parents[1] / name for name in names)
     files = sorted(entry.path for own in folders for entry in os.scandir(own) if entry.is_file())
     return repr([(status.st_size, status.st_mtime_ns) for status in map(os.stat, files)])

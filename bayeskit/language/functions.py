@@ -39,6 +39,8 @@ CONVERSIONS = frozenset("to_vector to_row_vector to_array_1d to_array_2d to_matr
 SELECTIONS = frozenset("head tail segment block col row sub_col sub_row reverse".split())
 # They read the sizes of their argument, and none of its values.
 SIZES = frozenset("size rows cols dims num_elements".split())
+# They sum up all entries of their first argument.
+SUMMARIES = frozenset("mean sd variance min max sum quantile norm1 norm2 qr_thin_R".split())
 # They reject no argument, so a call of one cannot hold a parameter within limits.
 TOTAL = (SIZES | CONVERSIONS) | frozenset(
     """Phi_approx abs append_row cumulative_sum diag_pre_multiply dot_product exp inv inv_logit

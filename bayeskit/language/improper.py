@@ -26,7 +26,7 @@ def refuse_unused_parameters(program: Program, values: Mapping[str, Any]) -> Non
         return
     lines = []
     for name, variable in program.parameters.items():
-        if name in program.facts.unused_parameters and _is_unbounded(variable, values):
+        if name in program.facts.unused_parameters and is_unbounded(variable, values):
             place = program.source.place(variable.position)
             lines += [f"The parameter {name} is unused, in {place}:", program.source.excerpt(place)]
     if lines:
@@ -38,13 +38,13 @@ def refuse_unused_parameters(program: Program, values: Mapping[str, Any]) -> Non
         raise ModelError("\n".join(lines))
 
 
-def _is_unbounded(variable: Declaration, values: Mapping[str, Any]) -> bool:
+def is_unbounded(variable: Declaration, values: Mapping[str, Any]) -> bool:
     """False too where only Stan can tell, as for a size that it must work out."""
     shape = variable.shape(values)
     if not all(shape) or variable.element in _BOUNDED_TYPES:
         return False
     if variable.members:
-        return any(_is_unbounded(member, values) for member in variable.members)
+        return any(is_unbounded(member, values) for member in variable.members)
     if variable.element.startswith("sum_to_zero"):
         return 1 not in shape  # then all of it is 0
     if not variable.lower or not variable.upper:

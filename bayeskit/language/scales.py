@@ -81,6 +81,9 @@ class Scale:
         return _is_zero(self._offsets - other._offsets)
 
 
+OWN_SCALE = Scale(np.zeros(1))
+
+
 def scale_of(program: Program, outcomes: list[str]) -> Scale:
     with np.errstate(all="ignore"):
         run, again = (_Run(program, outcomes, salt) for salt in ("one", "other"))

@@ -5,9 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bayeskit.posterior.observations import log_likelihood
-from bayeskit.posterior.result import Result
-
 
 class Dic(NamedTuple):
     """The deviance information criterion, as `Fit.dic` returns it.
@@ -31,12 +28,6 @@ class Dic(NamedTuple):
     mean_deviance: float
     pd: float
     dic: float
-
-
-def deviance(result: Result) -> NDArray[np.float64]:
-    """Minus twice the log likelihood of each draw."""
-    log_lik = log_likelihood(result).values
-    return np.asarray(-2 * log_lik.sum(axis=tuple(range(2, log_lik.ndim))))
 
 
 def dic_of(deviances: NDArray[np.float64]) -> Dic:

@@ -99,8 +99,8 @@ class Result:
     data: StanData
     settings: Settings
     record: Record
-    # Variables for checks, such as log_lik, kept once they are computed. They are never saved.
-    computed: dict[str, Draws] = field(default_factory=dict, init=False, compare=False)
+    # What the checks need, such as log_lik, kept once it is computed. It is never saved.
+    computed: dict[str, Any] = field(default_factory=dict, init=False, compare=False)
 
     @property
     def reported(self) -> list[str]:

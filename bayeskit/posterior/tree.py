@@ -55,9 +55,9 @@ class Tree:
                 key = _SAMPLER_NAMES.get(name, name.removesuffix("__"))
                 self._add("sample_stats", key, name, array)
             elif name not in result.record.for_checks:
-                self._add(kind, self._free(name), name, array)
+                self._add(kind, self.free(name), name, array)
             elif name == "lprior":
-                self._add("log_prior", name, name, _without_ties(array))
+                self._add("log_prior", name, name, without_ties(array))
             elif name == "log_lik":
                 self._add_log_likelihood()
             else:
@@ -76,7 +76,7 @@ class Tree:
         """Add the draws of `name`, or an array made from them, as `key`."""
         draws = self._result.draws
         if axes is None:
-            axes = self._axes(name, draws.dims.get(name), array.shape[2:])
+            axes = self.axes(name, draws.dims.get(name), array.shape[2:])
         # Chains count from 0, as ArviZ's rank plots assume.
         coords = {"chain": np.arange(array.shape[0]), "draw": _from_one(array.shape[1]), **axes}
         self._groups[group][key] = xr.DataArray(array, coords, list(coords))
@@ -89,64 +89,70 @@ class Tree:
         outcome = outcome_of(self._result, stem)
         entries = outcome.entries_in(array.shape[2:]) if outcome else None
         if outcome and entries is not None:
-            key, axes = self._free(stem), self._add_observed(outcome)
+            key, axes = self.free(stem), self._add_observed(outcome)
             self._add(group, key, name, take(array, entries), axes)
             # Counts with gaps have to be declared real, but ArviZ's rootogram wants integers.
             observed = self._groups["observed_data"]
             if array.dtype.kind == "i" and np.all(outcome.observed % 1 == 0):
                 observed[key] = observed[key].astype(array.dtype)
         else:
-            self._add(group, self._free(stem), name, array)
+            self._add(group, self.free(stem), name, array)
 
     def _add_log_likelihood(self) -> None:
         """ArviZ pairs it with the outcome by name and by dimension, so only a match gets those."""
         found = log_likelihood(self._result)
-        values = _without_ties(found.values)
+        values = without_ties(found.values)
         if found.matched:
-            key, axes = self._free(found.matched.name), self._add_observed(found.matched)
+            key, axes = self.free(found.matched.name), self._add_observed(found.matched)
         elif values.shape == self._result.draws.arrays["log_lik"].shape:
             key, axes = "log_lik", None
         else:
-            key, axes = "log_lik", {self._numbered("log_lik", 0): found.entries + 1}
+            key, axes = "log_lik", {self.numbered("log_lik", 0): found.entries + 1}
         self._add("log_likelihood", key, "log_lik", values, axes)
 
     def _add_observed(self, outcome: Outcome) -> Axes:
         """Add the outcome, and as its predictors the other data that have its sizes."""
         name, program = outcome.name, self._result.program
         dims = program.data[name].dims
-        axes = self._axes(name, Layout(program).axes(program.data[name]), outcome.values.shape)
+        axes = self.axes(name, Layout(program).axes(program.data[name]), outcome.values.shape)
         if outcome.is_flattened:
-            axes = {self._numbered(name, 0): _observed_cells(axes, outcome.is_observed)}
+            axes = {self.numbered(name, 0): _observed_cells(axes, outcome.is_observed)}
         observed = xr.DataArray(outcome.observed, axes, list(axes))
-        self._groups["observed_data"].setdefault(self._free(name), observed)
+        self._groups["observed_data"].setdefault(self.free(name), observed)
         for other, variable in program.data.items():
             beside = outcome_of(self._result, other) if dims and variable.dims == dims else None
             if beside and other != name and other not in program.replicated:
                 values = replace(outcome, values=beside.values).observed
                 predictor = xr.DataArray(values, axes, list(axes))
-                self._groups["constant_data"].setdefault(self._free(other), predictor)
+                self._groups["constant_data"].setdefault(self.free(other), predictor)
         return axes
 
-    def _axes(self, name: str, dims: Sequence[str] | None, shape: tuple[int, ...]) -> Axes:
+    def axes(self, name: str, dims: Sequence[str] | None, shape: tuple[int, ...]) -> Axes:
         """A dimension is named after its size in Stan, if that is a plain name and not a repeat."""
         axes: Axes = {}
         for axis, (dim, size) in enumerate(zip(dims or [""] * len(shape), shape, strict=True)):
-            key = self._free(dim, _RESERVED_FOR_SIZES)
+            key = self.free(dim, _RESERVED_FOR_SIZES)
             if not dim.isidentifier() or key in axes:
-                key = self._numbered(name, axis)
+                key = self.numbered(name, axis)
             labels = self._result.data.labels.get(dim, [])
             axes[key] = np.array(labels, object) if len(labels) == size else _from_one(size)
         return axes
 
-    def _free(self, name: str, reserved: Collection[str] = _RESERVED) -> str:
+    def free(self, name: str, reserved: Collection[str] = _RESERVED) -> str:
         return unused_name(name, self._taken) if name in reserved else name
 
-    def _numbered(self, name: str, axis: int) -> str:
+    def numbered(self, name: str, axis: int) -> str:
         return unused_name(f"{name}_dim_{axis}", self._taken)
 
 
 def to_tree(result: Result) -> xr.DataTree:
     return Tree(result).to_xarray()
+
+
+def over_draws(layout: xr.DataArray, array: NDArray[Any]) -> xr.DataArray:
+    """A (chain, draw, ...) array, with the name and the other dimensions of `layout`."""
+    coords = {"chain": np.arange(array.shape[0]), "draw": _from_one(array.shape[1])}
+    return xr.DataArray(array, coords | dict(layout.coords), [*coords, *layout.dims], layout.name)
 
 
 def _observed_cells(axes: Axes, is_observed: NDArray[np.bool_]) -> NDArray[Any]:
@@ -158,7 +164,7 @@ def _observed_cells(axes: Axes, is_observed: NDArray[np.bool_]) -> NDArray[Any]:
     return np.array([",".join(map(str, cell)) for cell in cells], object)
 
 
-def _without_ties(densities: NDArray[np.float64]) -> NDArray[np.float64]:
+def without_ties(densities: NDArray[np.float64]) -> NDArray[np.float64]:
     """Spread the draws of a constant entry, or one with a floor, in their tenth digit.
 
     ArviZ fits a Pareto tail to an entry's lowest draws, and raises an error if they are equal.

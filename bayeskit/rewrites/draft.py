@@ -32,7 +32,9 @@ class Draft:
         self._source = program.source
         self._counts: Counter[str] = Counter()
         self.types = Types(program.tree)
-        self.blocks = {name: mapped(statements_of(program.tree, name), _split) for name in _BLOCKS}
+        self.blocks = {
+            name: mapped(statements_of(program.tree, name), one_each) for name in _BLOCKS
+        }
         for name in _BLOCKS[1:-1]:
             for statement in self.blocks[name]:
                 self.types.declare(statement)
@@ -42,6 +44,12 @@ class Draft:
     def sampled(self) -> list[Node]:
         """The statements that run for each gradient."""
         return [*self.blocks["transformed parameters"], *self.blocks["model"]]
+
+    @property
+    def fixed_sizes(self) -> set[str]:
+        """The variables that some declaration has as a size."""
+        sizes = (size for name in self.types.kinds for size in self.types.sizes(name))
+        return {size.text for size in sizes if size.kind == "name"} & self.fixed
 
     def declared(self, block: str) -> set[str]:
         return written(*(own for own in self.blocks[block] if own.kind == "declaration"))
@@ -57,7 +65,7 @@ class Draft:
     def parsed(self, text: str, origin: int, block: str = "model") -> list[Node]:
         """New statements, which stand for the user's statement at the position `origin`."""
         tree = parse(parse_source(f"{block} {{ {text} }}", "a rewrite", folder=None))
-        statements = mapped((_placed(own, origin) for own in statements_of(tree, block)), _split)
+        statements = mapped((_placed(own, origin) for own in statements_of(tree, block)), one_each)
         if block != "functions":
             for statement in statements:
                 self.types.declare(statement)
@@ -87,7 +95,7 @@ def can_rewrite(program: Program) -> bool:
     return not (calls & {"target", "print"} or is_overloading or is_foreign)
 
 
-def _split(statement: Node) -> list[Node]:
+def one_each(statement: Node) -> list[Node]:
     """One variable to a declaration, and one density to an increment."""
     match statement:
         case Node("declaration", _, (kind, *variables)):

@@ -153,10 +153,10 @@ def in_place_of(old: Node, new: Sequence[Node], statements: Sequence[Node]) -> l
         return node._replace(parts=tuple(map(replaced, node.parts))) if bodies(node) else node
 
     last = next(n for n, own in enumerate(statements) if any(old is part for part in own.walk()))
-    return _needed_for(written(*new), [*statements[:last], replaced(statements[last])])
+    return needed_for(written(*new), [*statements[:last], replaced(statements[last])])
 
 
-def _needed_for(wanted: set[str], statements: Sequence[Node]) -> list[Node]:
+def needed_for(wanted: set[str], statements: Sequence[Node]) -> list[Node]:
     def keep(statement: Node) -> list[Node]:
         if statement.kind == "declaration" and written(statement) & wanted:
             return [unconstrained(statement)]

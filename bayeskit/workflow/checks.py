@@ -1,190 +1,180 @@
-"""Checks of the priors and of the model's fit to the data."""
+"""Predictive checks, and the variables for checks that a program leaves to its companion."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from bayeskit.cmdstan.methods import log_density
-from bayeskit.cmdstan.session import open_session
-from bayeskit.data.check import StanData
-from bayeskit.data.indexes import Layout
-from bayeskit.errors import DataError, ModelError, OptionError, SamplingError, listing
-from bayeskit.language.expressions import evaluate
-from bayeskit.language.program import PRIOR_SWITCH, REPLICATE, Program
-from bayeskit.nuts import retries
-from bayeskit.nuts.inference import run_nuts
-from bayeskit.posterior.diagnostics import diagnose
-from bayeskit.posterior.draws import Draws, Names
-from bayeskit.posterior.observations import log_likelihood
+from bayeskit.errors import ModelError, OptionError, listing, warn
+from bayeskit.language.program import LOG_DENSITIES, REPLICATE
+from bayeskit.posterior.draws import Draws
 from bayeskit.posterior.result import Result
-from bayeskit.progress import Progress
-from bayeskit.settings import Settings
-from bayeskit.workflow.quantities import (
-    missing_piece,
-    observed_like_replicates,
-    with_variables,
-)
+from bayeskit.workflow.comparison import as_dataset
+from bayeskit.workflow.groups import groups_of
+from bayeskit.workflow.priors import log_prior
+from bayeskit.workflow.quantities import with_variables
+from bayeskit.workflow.replicates import Budget, Replicates, replicates_of
+from bayeskit.workflow.scores import has_own_scores, scores_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+    from xarray import DataTree
 
-_FLAT = "A flat prior cannot be sampled: give every parameter a proper prior, or finite bounds."
+Statistic = str | Callable[[NDArray[Any]], float]
+
+_PURPOSE = "A predictive check"
+_FOR_CURVES = Budget(1_000_000, fewest=50)
+_FOR_STATISTIC = Budget(2_000_000, fewest=200)
+_STATISTICS: dict[str, Callable[[NDArray[Any]], Any]] = {
+    "mean": np.mean,
+    "median": np.median,
+    "sd": lambda values: np.std(values, ddof=min(len(values) - 1, 1)),
+    "var": lambda values: np.var(values, ddof=min(len(values) - 1, 1)),
+    "min": np.min,
+    "max": np.max,
+    "zeros": lambda values: np.mean(values == 0),
+}
 
 
-def _without_likelihood(program: Program, data: StanData) -> StanData:
-    if PRIOR_SWITCH not in program.data:
-        raise missing_piece(program, PRIOR_SWITCH, "Sampling the prior")
-    return replace(data, values=data.values | {PRIOR_SWITCH: np.asarray(1)})
+def plot_predictive(
+    result: Result, outcome: str | None, by: str | None, stat: Statistic | None
+) -> "Figure":
+    from bayeskit.display.check_plots import Panel, plot_replicates
 
-
-def run_prior(program: Program, data: StanData, settings: Settings, progress: Progress) -> Result:
-    # A prior is cheap to sample and often has long tails, so small steps are worth it.
-    settings = replace(settings, adapt_delta=settings.adapt_delta or 0.99)
-    try:
-        data = _without_likelihood(program, data)
-        result = run_nuts(program, data, settings, [{}] * settings.chains, progress)
-    except DataError as error:  # the data passed their check, so the program refused the switch
-        raise ModelError(str(error).removeprefix("Stan refused the data: ")) from None
-    except SamplingError as error:
-        if "improper" not in str(error):
-            raise
-        raise ModelError(f"Stan finds the prior improper. {_FLAT}") from None
-    table = result.statistics
-    adrift = table.index[(table["Rhat"] > 1.2) | (table["n_eff"] < 10 * settings.chains)]
-    if len(adrift) and result.draws.shape[1] >= 500:
-        raise ModelError(f"The prior draws of {listing(adrift)} never settle. {_FLAT}")
-    if changes := retries.changes_for_prior(settings, diagnose(result)):
-        return run_nuts(
-            program, data, replace(settings, **changes), [{}] * settings.chains, progress
+    if not (stat is None or callable(stat) or stat in _STATISTICS):
+        raise OptionError(
+            f"stat is {stat!r}, but must be a function or one of {listing(_STATISTICS)}."
         )
-    return result
-
-
-def prior_of(result: Result, progress: Progress) -> Result:
-    return run_prior(result.program, result.data, Settings(seed=result.settings.seed), progress)
-
-
-def plot_update(result: Result, parameters: Names, prior: Callable[[], Result]) -> "Figure":
-    """Exact curves for a program's only parameter; else densities of prior and posterior draws."""
-    from bayeskit.display.check_plots import plot_prior_and_posterior
-    from bayeskit.display.plots import MAX_PANELS, choose
-
-    columns = result.record.parameter_columns
-    is_single = len(columns) == 1 and columns[0] in result.program.parameters
-    scalars, heading = choose(
-        result, columns if is_single and parameters is None else parameters, MAX_PANELS
-    )
-    if is_single and scalars.names == columns:
-        return _plot_exact_curves(result)
-    return plot_prior_and_posterior(prior().draws.select(scalars.names), scalars, heading)
-
-
-def with_replicates(result: Result) -> Result:
-    if not (names := result.program.replicated):
-        raise missing_piece(result.program, f"y{REPLICATE}", "A predictive check")
-    return with_variables(result, [name + REPLICATE for name in names])
-
-
-def plot_predictive(result: Result) -> "Figure":
-    from bayeskit.display.check_plots import Replicated, plot_replicates
-
-    observed = observed_like_replicates(result)
-    if unlike := [name for name in result.program.replicated if name not in observed]:
-        raise ModelError(f"{unlike[0]}{REPLICATE} must have the shape of {unlike[0]}.")
-    outcomes = [
-        Replicated(
-            result.data.column_of(name),
-            values,
-            result.draws.pooled(name + REPLICATE),
-            result.data.labels.get(Layout(result.program).picks.get(name, ""), []),
-        )
-        for name, values in observed.items()
-    ]
+    outcome = variable_behind(result, outcome)
+    found = replicates_of(result, _PURPOSE, outcome, _FOR_STATISTIC if stat else _FOR_CURVES)
+    panels = []
+    for own in found.values():
+        if stat and own.censoring.any():
+            raise OptionError(f"Some values of {own.name} are censored, so it has no statistic.")
+        parts: dict[str, Any] = {"": slice(None)}
+        if by:
+            groups = groups_of(result, by, own.sizes, own.shape, own.cells)
+            parts = {f"{by} {name}": groups.codes == n for n, name in enumerate(groups.categories)}
+        panels += [
+            Panel(
+                own.name,
+                title,
+                own.observed[rows],
+                own.replicates[:, rows],
+                own.labels,
+                own.censoring[rows],
+            )
+            for title, rows in parts.items()
+        ]
+    function = _STATISTICS.get(stat) if isinstance(stat, str) else stat
+    name = stat if isinstance(stat, str) else getattr(stat, "__name__", "").strip("<>")
+    name = "statistic" if name in ("", "lambda") else name
     kind = "prior" if result.is_prior else "posterior"
-    return plot_replicates(outcomes, kind, result.record)
+    return plot_replicates(panels, kind, result.record, function and (name, function))
 
 
-def _plot_exact_curves(result: Result) -> "Figure":
-    from bayeskit.display.curves import plot_cut_curves
-    from bayeskit.display.tails import bulk_of
+def variable_behind(result: Result, name: str | None) -> str | None:
+    """The data variable that has this name, or that was taken from this column."""
+    if name is None or name in result.program.data:
+        return name
+    return next((own for own, column in result.data.columns.items() if column == name), name)
 
-    [name] = result.record.parameter_columns
-    variable = result.program.parameters[name]
-    lower, upper = (
-        evaluate(bound, result.data.values) for bound in (variable.lower, variable.upper)
+
+def is_derived(result: Result, name: str) -> bool:
+    """Whether a variable for checks is one that only a companion can give."""
+    program = result.program
+    is_replicate = (
+        name.endswith(REPLICATE) and name.removesuffix(REPLICATE) in program.facts.outcomes
     )
-    start, stop = bulk_of(result.draws.pooled(name))
-    margin = (stop - start) / 2
-    # A bound that only Stan can work out may lie just beyond the draws.
-    if not variable.lower or lower is not None:
-        start -= margin
-    if not variable.upper or upper is not None:
-        stop += margin
-    start, stop = np.clip([start, stop], lower, upper)
-    grid, curves = _exact_curves(result, start, stop)
-    return plot_cut_curves(grid, curves, name, is_cut=(start != lower, stop != upper))
+    is_own = name in program.outputs or name in result.draws.arrays
+    return (name in LOG_DENSITIES or is_replicate) and not is_own and bool(program.parameters)
 
 
-def _exact_curves(
-    result: Result, start: float, stop: float
-) -> tuple[NDArray[Any], dict[str, NDArray[Any]]]:
-    """Prior, likelihood and posterior of a program's only parameter, by Stan on a grid."""
-    [name] = result.record.parameter_columns
-    grid = np.linspace(start, stop, 402)[1:-1]
-    logs = []
-    for data in (_without_likelihood(result.program, result.data), result.data):
-        seed = result.settings.seed
-        with open_session(result.program, data.values, seed, Progress(None)) as session:
-            logs.append(log_density(session, [name], grid[:, None])[:, 0])
-    prior, posterior = logs
-    curves = {}
-    for title, log in (
-        ("Prior", prior),
-        ("Likelihood (rescaled)", posterior - prior),
-        ("Posterior", posterior),
-    ):
-        height = np.exp(log - log.max())
-        curves[title] = height / np.trapezoid(height, grid)
-    return grid, curves
+def with_checks(result: Result, names: set[str]) -> Result:
+    """Add those of the variables that are for checks, and that the fit did not store."""
+    derived = [name for name in sorted(names) if is_derived(result, name)]
+    for name in derived:
+        if name not in result.computed:
+            result.computed[name] = _derived(result, name)
+    found = [result.computed[name] for name in derived]
+    result = with_variables(result, [name for name in result.program.for_checks if name in names])
+    if not found:
+        return result
+    arrays = result.draws.arrays | {n: a for own in found for n, a in own.arrays.items()}
+    dims = result.draws.dims | {n: d for own in found for n, d in own.dims.items()}
+    return replace(result, draws=Draws(arrays, dims, result.draws.labels))
 
 
-def sensitivity(result: Result, parameters: Names) -> pd.DataFrame:
-    """Power-scaling sensitivity (Kallioinen, Paananen, Bürkner and Vehtari, 2024), by ArviZ."""
-    import arviz_stats
+def _derived(result: Result, name: str) -> Draws:
+    shape, dims = result.draws.shape, {}
+    if name == "lprior":
+        return Draws({name: log_prior(result, name)})
+    if name == "log_lik":
+        scores = scores_of(result, name)
+        layout = scores.layout()
+        return Draws(
+            {name: scores.values().reshape(*shape, *layout.shape)}, {name: [*map(str, layout.dims)]}
+        )
+    [own] = replicates_of(result, name, name.removesuffix(REPLICATE), Budget()).values()
+    if _is_whole(own) and own.shape:
+        dims[name] = list(own.sizes)
+    return Draws({name: own.replicates.reshape(*shape, *(own.shape if dims else [-1]))}, dims)
 
-    from bayeskit.posterior.tree import to_tree
 
-    purpose = "Power-scaling sensitivity"
-    if "lprior" not in result.program.outputs:
-        raise missing_piece(result.program, "lprior", purpose)
-    if result.record.is_approximate:
-        raise OptionError(f"{purpose} needs draws of the posterior itself. Use bayeskit.fit.")
-    result = with_variables(result, ["lprior"])
-    draws = result.draws
-    chosen = (
-        [n for n in result.program.parameters if draws.members(n)]
-        if parameters is None
-        else parameters
-    )
-    names, values = draws.select(chosen)
-    terms = {"log_lik": log_likelihood(result).values, "lprior": draws.arrays["lprior"]}
-    totals = {
-        name: array.reshape(*draws.shape, -1).sum(axis=2, keepdims=True)
-        for name, array in terms.items()
+def _is_whole(own: Replicates) -> bool:
+    return np.array_equal(own.cells, np.arange(np.prod(own.shape)))
+
+
+def tree_with_checks(result: Result) -> "DataTree":
+    """A step that cannot be derived is left out, with a warning that says why."""
+    import xarray as xr
+
+    from bayeskit.posterior.tree import Tree, over_draws, without_ties
+
+    builder = Tree(with_variables(result, result.program.for_checks))
+    tree, shape = builder.to_xarray(), result.draws.shape
+    predictive = "prior_predictive" if result.is_prior else "posterior_predictive"
+
+    def add_scores() -> None:
+        scores = scores_of(result, "The log likelihood")
+        tree["log_likelihood"] = as_dataset(scores, scores.values())
+
+    def add_prior() -> None:
+        values = without_ties(log_prior(result, "The log prior"))
+        tree["log_prior"] = over_draws(xr.DataArray(0, name="lprior"), values).to_dataset()
+
+    def add_replicates() -> None:
+        observed, drawn = [], []
+        for name, own in replicates_of(result, _PURPOSE, None, Budget()).items():
+            if _is_whole(own) and own.shape:
+                axes = builder.axes(name, own.sizes, own.shape)
+            else:
+                is_numbered = len(own.shape) == 1 and np.all(np.diff(own.cells, prepend=-1) > 0)
+                numbers = own.cells if is_numbered else np.arange(len(own.cells))
+                axes = {builder.numbered(name, 0): numbers + 1}
+            sizes = [*map(len, axes.values())]
+            observed.append(
+                xr.DataArray(own.observed.reshape(sizes), axes, list(axes), builder.free(name))
+            )
+            drawn.append(over_draws(observed[-1], own.replicates.reshape(*shape, *sizes)))
+        tree["observed_data"], tree[predictive] = (xr.merge(own) for own in (observed, drawn))
+
+    steps = {
+        add_scores: not has_own_scores(result) and not result.is_prior,
+        add_prior: "lprior" not in result.program.outputs,
+        add_replicates: not result.program.replicated,
     }
-    tree = to_tree(replace(result, draws=Draws({"value": values, **totals}), sampler={}))
-    table = pd.DataFrame(index=names)
-    for group, total in zip(("likelihood", "prior"), totals.values(), strict=True):
-        is_flat = np.ptp(total) == 0  # scaling a constant changes nothing, but ArviZ raises
-        table[group] = 0.0 if is_flat else arviz_stats.psense(tree, group=group)["value"].to_numpy()
-    by_prior, by_data = table["prior"] >= 0.05, table["likelihood"] >= 0.05
-    findings = [
-        "the prior may conflict with the data",
-        "sensitive to the prior, little to the data",
-    ]
-    table["diagnosis"] = np.select([by_prior & by_data, by_prior], findings, "fine")
-    return table[["prior", "likelihood", "diagnosis"]]
+    # A program that has some of these itself gets what it asks for, and no compile.
+    for step, is_needed in (
+        steps.items()
+        if not result.program.for_checks or result.program.bundled
+        else list(steps.items())[::2]
+    ):
+        try:
+            if is_needed and result.program.parameters:
+                step()
+        except ModelError as error:
+            warn(str(error))
+    return tree

@@ -1,6 +1,7 @@
 """Whether fits score the same observations on the same scale, so that they can be compared."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Any
 
@@ -8,66 +9,113 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayeskit.errors import DataError, listing
-from bayeskit.language.scales import scale_of
-from bayeskit.language.scoring import scoring
+from bayeskit.language.scales import OWN_SCALE, Scale, scale_of
+from bayeskit.language.scoring import Scoring, scoring
 from bayeskit.posterior.observations import log_likelihood, outcome_of
 from bayeskit.posterior.result import Result
+from bayeskit.workflow.scores import Scores, with_sample
 
 
-class _Scored:
-    def __init__(self, name: str, result: Result) -> None:
-        self.name, self._result = name, result
-        self.names = scoring(result.program)
-        if not self.names.outcomes:
+@dataclass(frozen=True)
+class Scored:
+    """What an estimate is of. `beside` has the trials and the censoring, where they are known.
+
+    `groups` are the observations' groups, if whole groups were left out.
+    """
+
+    outcomes: list[str]
+    shape: tuple[int, ...]
+    has_known_order: bool
+    scale: Scale
+    observed: NDArray[Any]
+    beside: dict[str, NDArray[Any]]
+    groups: NDArray[Any] = field(default_factory=lambda: np.zeros(0))
+
+
+def scored_by(scores: Scores) -> Scored:
+    result, table = scores.result, scores.table
+    names = scoring(result.program)
+    beside = {name: _values(result, names, [name]) for name in names.censoring}
+    if table is None:
+        log_lik = log_likelihood(with_sample(result))
+        # A matrix can be flattened by rows or by columns.
+        is_flat = all(outcome.values.ndim == 1 for outcome in log_lik.outcomes)
+        return Scored(
+            names.outcomes,
+            log_lik.entries.shape,
+            is_flat or log_lik.matched is not None,
+            scale_of(result.program, names.outcomes) if names.outcomes else OWN_SCALE,
+            _values(result, names, names.outcomes),
+            beside | ({"#trials": _values(result, names, names.trials)} if names.trials else {}),
+        )
+    slots, first = np.asarray(scores.slots), scores.first_terms
+    statements = table.used(slots > 0)
+    outcomes = list(dict.fromkeys(own.name for own in statements))
+    # Each entry once, though several statements may score it.
+    keys = np.column_stack(
+        [slots, np.unique(table.each("name"), return_inverse=True)[1], table.cells]
+    )
+    terms = np.unique(keys, axis=0, return_index=True)[1]
+    terms = terms[slots[terms] > 0] if len(terms) > len(first) + np.any(slots == 0) else first
+    terms = (
+        terms[np.repeat(np.arange(len(terms)), table.weights[terms].astype(int))]
+        if terms is not first
+        else terms
+    )
+    if names.trials and len(table.outcomes) == len(outcomes) and len(scores) == slots.max():
+        beside["#trials"] = _values(result, names, names.trials)
+    beside["#tails"] = table.each("tail")[first]
+    return Scored(outcomes, (len(scores),), True, OWN_SCALE, table.as_given[terms], beside)
+
+
+def _values(result: Result, names: Scoring, variables: list[str]) -> NDArray[Any]:
+    data, found = result.data.values, [np.zeros(0)]
+    for name in variables:
+        outcome = outcome_of(result, name)
+        if name in names.picked_by:
+            found.append(data[name].take(data[names.picked_by[name]] - 1, axis=0, mode="clip"))
+        else:
+            found.append(outcome.observed if outcome else np.array(repr(data[name])))
+    return np.concatenate([np.ravel(own) for own in found])
+
+
+def check_comparable(estimates: Mapping[str, Scored]) -> None:
+    for name, own in estimates.items():
+        if not own.outcomes:
             raise DataError(
                 f"Cannot tell which data {name} scores, so it cannot be compared. In log_lik, "
                 "write the observation as y[i] in normal_lpdf(y[i] | ...)."
             )
-        log_lik = log_likelihood(result)
-        self.count, self.shape = log_lik.entries.size, log_lik.entries.shape
-        # A matrix can be flattened by rows or by columns.
-        is_flat = all(outcome.values.ndim == 1 for outcome in log_lik.outcomes)
-        self.has_known_order = is_flat or log_lik.matched is not None
-        self.scale = scale_of(result.program, self.names.outcomes)
-
-    def values(self, names: list[str]) -> NDArray[Any]:
-        return np.concatenate([np.ravel(self._values(name)) for name in names])
-
-    def _values(self, name: str) -> Any:
-        data, outcome = self._result.data.values, outcome_of(self._result, name)
-        if name in self.names.picked_by:
-            return data[name].take(data[self.names.picked_by[name]] - 1, axis=0, mode="clip")
-        return outcome.observed if outcome else repr(data[name])
-
-
-def check_comparable(fits: Mapping[str, Result]) -> None:
-    for a, b in combinations([_Scored(name, result) for name, result in fits.items()], 2):
-        if a.count != b.count:
+    for (a, one), (b, other) in combinations(estimates.items(), 2):
+        counts = np.prod(one.shape, dtype=int), np.prod(other.shape, dtype=int)
+        if counts[0] != counts[1]:
             raise DataError(
-                f"{a.name} was fitted to {a.count:,} observations and {b.name} to {b.count:,}. "
+                f"{a} was fitted to {counts[0]:,} observations and {b} to {counts[1]:,}. "
                 "Fit both to the same ones."
             )
-        censoring = [name for name in a.names.censoring if name in b.names.censoring]
-        for one, other in (
-            (a.names.outcomes, b.names.outcomes),
-            (a.names.trials, b.names.trials),
-            (censoring, censoring),
-        ):
-            if one and other and not np.array_equal(a.values(one), b.values(other)):
-                raise DataError(
-                    f"{a.name} and {b.name} were fitted to different observations, or to the same "
-                    "in another order or on another scale. Fit both to the same ones."
-                )
-        if a.shape != b.shape and not (a.has_known_order and b.has_known_order):
+        pairs = [
+            (one.beside[name], other.beside[name]) for name in one.beside.keys() & other.beside
+        ]
+        if not all(np.array_equal(*pair) for pair in [(one.observed, other.observed), *pairs]):
             raise DataError(
-                f"log_lik has the shape {a.shape} in {a.name} and {b.shape} in {b.name}, so its "
+                f"{a} and {b} were fitted to different observations, or to the same "
+                "in another order or on another scale. Fit both to the same ones."
+            )
+        if one.shape != other.shape and not (one.has_known_order and other.has_known_order):
+            raise DataError(
+                f"log_lik has the shape {one.shape} in {a} and {other.shape} in {b}, so its "
                 "entries cannot be paired. Give it the shape of the outcome in both."
             )
-        if not a.scale.matches(b.scale):
-            odd = b if a.scale.is_own else a
+        if not np.array_equal(one.groups, other.groups):
             raise DataError(
-                f"{a.name} and {b.name} score the outcome on different scales: the log_lik of "
-                f"{odd.name} is not a density of {listing(odd.names.outcomes)} itself. Add the log "
+                f"{a} and {b} left out different things, and predicting a new group is harder "
+                "than predicting a new row. Give both kfold the same by=."
+            )
+        if not one.scale.matches(other.scale):
+            name, odd = (b, other) if one.scale.is_own else (a, one)
+            raise DataError(
+                f"{a} and {b} score the outcome on different scales: the log_lik of "
+                f"{name} is not a density of {listing(odd.outcomes)} itself. Add the log "
                 "Jacobian to it, such as - log(y[i]) for a density of log(y[i]) or - log(s) for "
                 "one of y[i] / s. A density that is written out needs all its constants."
             )

@@ -1,5 +1,6 @@
-"""DIC and leave-one-out cross-validation, from `log_lik`."""
+"""DIC and leave-one-out cross-validation."""
 
+import math
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
@@ -8,36 +9,25 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from bayeskit.errors import ModelError, SamplingWarning, listing, warn
 from bayeskit.language.scoring import scoring
-from bayeskit.posterior.deviance import Dic, deviance, dic_of
+from bayeskit.posterior import psis
+from bayeskit.posterior.deviance import Dic, dic_of
 from bayeskit.posterior.draws import Draws
-from bayeskit.posterior.observations import LogLikelihood, log_likelihood
+from bayeskit.posterior.observations import log_likelihood
 from bayeskit.posterior.result import Result
 from bayeskit.posterior.statistics import describe
-from bayeskit.workflow.quantities import (
-    dropped_parameters,
-    missing_piece,
-    with_variables,
-)
+from bayeskit.workflow.evaluation import Array, refusal, spread_over
+from bayeskit.workflow.scores import Scores, scores_of, with_sample
 
 _ENTRIES_FOR_EFFICIENCY = 50  # enough for a mean that only sets the length of the Pareto tail
+_NOT_FINITE = "log_lik has draws that are NaN or infinite. Check the lines that set it."
 
 
-def has_log_lik(result: Result) -> bool:
-    """Whether it is stored, or can be computed from what is."""
-    computable = "log_lik" in result.program.generated and not dropped_parameters(result)
-    return not result.is_prior and ("log_lik" in result.draws.arrays or computable)
-
-
-def with_log_lik(result: Result, purpose: str) -> Result:
-    if result.is_prior:
-        raise ModelError(f"{purpose} needs draws of the posterior, and these are of the prior.")
-    if "log_lik" not in {*result.draws.arrays, *result.program.outputs}:
-        raise missing_piece(result.program, "log_lik", purpose)
-    return with_variables(result, ["log_lik"])
+def deviance(result: Result) -> Array:
+    """Minus twice the log likelihood, as (chain, draw)."""
+    return -2 * scores_of(result, "The deviance").totals().reshape(result.draws.shape)
 
 
 def dic(result: Result, *, plug_in: bool) -> Dic:
@@ -45,44 +35,107 @@ def dic(result: Result, *, plug_in: bool) -> Dic:
     if plug_in:
         arrays = {n: a for n, a in result.draws.arrays.items() if n != "log_lik"}
         means = Draws({n: a.mean(axis=(0, 1), keepdims=True) for n, a in arrays.items()})
-        at_mean = with_variables(replace(result, draws=means), ["log_lik"])
-        penalty = mean - deviance(at_mean).item()
+        penalty = mean - deviance(replace(result, draws=means)).item()
     return Dic(mean, penalty, mean + penalty)
 
 
-def loo(result: Result) -> Any:
-    """PSIS-LOO (Vehtari, Gelman and Gabry, 2017), by ArviZ."""
-    import arviz_stats
-
-    from bayeskit.posterior.tree import to_tree
-
+def pointwise_scores(result: Result, purpose: str, outcome: str | None) -> Scores:
+    """Scores that can be left out one at a time."""
     if result.record.is_approximate:
-        raise ModelError("LOO needs draws of the posterior itself. Use bayeskit.fit.")
+        raise ModelError(f"{purpose} needs draws of the posterior itself. Use bayeskit.fit.")
+    scores = scores_of(result, purpose, outcome)
+    if not scores.table:
+        _check_pointwise(with_sample(result))
+        return scores
+    for statement in scores.table.used(np.asarray(scores.slots) > 0):
+        if statement.no_scores:
+            raise refusal(result.program, purpose, statement.no_scores)
+    return scores
+
+
+def loo(scores: Scores) -> Any:
+    """PSIS-LOO (Vehtari, Gelman and Gabry, 2017): by ArviZ or, for many observations, in batches."""
+    if scores.table and (leak := scores.table.evaluator.companion.leak):
+        raise refusal(scores.result.program, "LOO", leak)
+    if not scores.is_large:
+        return _by_arviz(scores)
+    some = scores.values(spread_over(len(scores), _ENTRIES_FOR_EFFICIENCY))
+    length = psis.tail_length(scores.count, _relative_efficiency(scores, some))
+    tails = scores.tails(min(length, scores.count - 1))
+    if not np.isfinite(tails.lowest).all() or not np.isfinite(tails.likelihood).all():
+        raise ModelError(_NOT_FINITE)
+    elpd, shapes = psis.leave_one_out(tails, scores.count)
+    in_sample = tails.likelihood - math.log(scores.count)
+    return estimate_of(scores, elpd, in_sample.sum(), shapes)
+
+
+def estimate_of(scores: Scores, elpd: Array, in_sample: float, shapes: Array | None) -> Any:
+    """ArviZ's result, from each observation's elpd and, unless they were refitted, Pareto k."""
+    from arviz_stats.utils import ELPDData
+
+    layout, good = scores.layout(), min(1 - 1 / math.log10(max(scores.count, 11)), 0.7)
+    return ELPDData(
+        kind="loo_kfold" if shapes is None else "loo",
+        elpd=float(elpd.sum()),
+        se=math.sqrt(len(elpd) * elpd.var()),
+        p=float(in_sample - elpd.sum()),
+        n_samples=scores.count,
+        n_data_points=len(elpd),
+        scale="log",
+        warning=shapes is not None and bool(np.any(shapes > good)),
+        good_k=good,
+        elpd_i=layout.copy(data=elpd.reshape(layout.shape)),
+        pareto_k=None if shapes is None else layout.copy(data=shapes.reshape(layout.shape)),
+    )
+
+
+def _by_arviz(scores: Scores) -> Any:
+    import arviz_stats
+    import xarray as xr
+
+    values = scores.values()
+    if not np.isfinite(values).all():
+        raise ModelError(_NOT_FINITE)
+    efficiency = _relative_efficiency(scores, values)
+    # ArviZ wants a posterior, though it reads nothing of it once it has the efficiency.
+    unused = xr.DataArray(np.zeros(scores.result.draws.shape), dims=("chain", "draw"))
+    groups = {
+        "posterior": xr.Dataset({"unused": unused}),
+        "log_likelihood": as_dataset(scores, values),
+    }
+    with warnings.catch_warnings(action="ignore"):  # ours names the observations
+        return arviz_stats.loo(xr.DataTree.from_dict(groups), pointwise=True, reff=efficiency)
+
+
+def as_dataset(scores: Scores, values: Array) -> Any:
+    from bayeskit.posterior.tree import over_draws, without_ties
+
+    layout = scores.layout()
+    shaped = values.reshape(*scores.result.draws.shape, *layout.shape)
+    return over_draws(layout, without_ties(shaped)).to_dataset()
+
+
+def warn_of_high_k(scores: Scores, estimate: Any) -> None:
+    shapes = estimate.pareto_k.to_numpy().ravel()
+    bad = np.flatnonzero(shapes > estimate.good_k)
+    if not len(bad):
+        return
+    bad = bad[np.argsort(-shapes[bad])]
+    pairs = zip(scores.names(bad), shapes[bad], strict=True)
+    warn(
+        f"Pareto k is above {estimate.good_k:.2f} for {len(bad)} of {len(shapes)} observations: "
+        f"{listing(f'{name} ({shape:.2f})' for name, shape in pairs)}. Each sways the fit so much "
+        "that its LOO estimate is unreliable. Check them for errors, try a likelihood with heavier "
+        "tails, or score them by refits, with loo(refit=True) or kfold().",
+        SamplingWarning,
+    )
+
+
+def _check_pointwise(result: Result) -> None:
+    """Refuse a joint density, whether it is given once or repeated for each observation."""
     log_lik = log_likelihood(result)
     if not np.isfinite(log_lik.values).all():
-        raise ModelError("log_lik has draws that are NaN or infinite. Check the lines that set it.")
-    _check_pointwise(result, log_lik)
-    names = np.take(result.draws.names("log_lik"), log_lik.entries.ravel())
-    efficiency = _relative_efficiency(log_lik.values)
-    # ArviZ wants a posterior, though it reads nothing of it once it has the efficiency.
-    kept = {"log_lik": result.draws.arrays["log_lik"], "unused": np.zeros(result.draws.shape)}
-    tree = to_tree(replace(result, draws=replace(result.draws, arrays=kept), sampler={}))
-    with warnings.catch_warnings(action="ignore"):  # ours, below, names the observations
-        estimate = arviz_stats.loo(tree, pointwise=True, reff=efficiency)
-    shapes = estimate.pareto_k.to_numpy().ravel()
-    if len(bad := np.flatnonzero(shapes > estimate.good_k)):
-        where = listing(f"{names[i]} ({shapes[i]:.2f})" for i in bad[np.argsort(-shapes[bad])])
-        warn(
-            f"Pareto k is above {estimate.good_k:.2f} for {len(bad)} of {len(names)} observations: "
-            f"{where}. Each sways the fit so much that its LOO estimate is unreliable. Check them "
-            "for errors, try a likelihood with heavier tails, or refit without each to score it.",
-            SamplingWarning,
-        )
-    return estimate
-
-
-def _check_pointwise(result: Result, log_lik: LogLikelihood) -> None:
-    """Refuse a joint density, whether it is given once or repeated for each observation."""
+        raise ModelError(_NOT_FINITE)
     observed = [outcome.observed for outcome in log_lik.outcomes]
     if log_lik.outcomes:
         has_several = any(values.size > 1 for values in observed)
@@ -102,15 +155,15 @@ def _check_pointwise(result: Result, log_lik: LogLikelihood) -> None:
         )
 
 
-def _relative_efficiency(log_lik: NDArray[np.float64]) -> float:
+def _relative_efficiency(scores: Scores, values: Array) -> float:
     """As R's loo package does, take it from the likelihoods, not from the parameters."""
-    flat = log_lik.reshape(*log_lik.shape[:2], -1)
-    varying = np.flatnonzero(np.ptp(flat, axis=(0, 1)))
+    varying = np.flatnonzero(np.ptp(values, axis=0) > 0)
     if not len(varying):
         return 1.0
-    some = flat[..., varying[:: max(len(varying) // _ENTRIES_FOR_EFFICIENCY, 1)]]
-    ess = describe(np.exp(some - some.max(axis=(0, 1))), ())["ess_mean"]
-    return float(np.nan_to_num(ess / np.prod(flat.shape[:2]), nan=1).mean())
+    some = values[:, varying[:: max(len(varying) // _ENTRIES_FOR_EFFICIENCY, 1)]]
+    by_chain = np.exp(some - some.max(axis=0)).reshape(*scores.result.draws.shape, -1)
+    ess = describe(by_chain, ())["ess_mean"]
+    return float(np.nan_to_num(ess / scores.count, nan=1).mean())
 
 
 def compare_estimates(estimates: Mapping[str, Any]) -> pd.DataFrame:
@@ -119,12 +172,11 @@ def compare_estimates(estimates: Mapping[str, Any]) -> pd.DataFrame:
 
     def flat(estimate: Any) -> Any:
         """The observations are the same, but each program has its own name for their size."""
-        parts = {
-            part: getattr(estimate, part).to_numpy().ravel() for part in ("elpd_i", "pareto_k")
-        }
-        return replace(
-            estimate, **{k: xr.DataArray(v, dims="observation") for k, v in parts.items()}
+        elpd = xr.DataArray(estimate.elpd_i.to_numpy().ravel(), dims="observation")
+        shapes = (
+            0 * elpd if estimate.pareto_k is None else elpd.copy(data=np.ravel(estimate.pareto_k))
         )
+        return replace(estimate, kind="loo", elpd_i=elpd, pareto_k=shapes, log_weights=None)
 
     # ArviZ 1 rounds unless told not to; its forerunner for Python 3.11 has no such option.
     unrounded = dict.fromkeys(

@@ -1,6 +1,6 @@
 """Predictions for new data, from the stored draws."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,22 +15,21 @@ from bayeskit.data.new_data import merge_with_fitted, rename_for_prediction
 from bayeskit.errors import DataError, ModelError, OptionError, listing, suggestion
 from bayeskit.language.program import LOG_DENSITIES, NEW, Program
 from bayeskit.language.scoring import scoring
-from bayeskit.posterior.draws import Draws
 from bayeskit.posterior.result import Result
-from bayeskit.settings import tails
+from bayeskit.workflow.new_rows import predict_rows
+from bayeskit.workflow.predicted import Predicted, generated_for
 from bayeskit.workflow.prediction_guard import check_prediction
-from bayeskit.workflow.quantities import regenerate
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
 class Prediction:
-    """Draws of a program's generated quantities for new data, as `Fit.predict` returns them.
+    """Draws for new data, as `Fit.predict` returns them.
 
-    Bundled models give `expected`, the mean under the model, and `new_measurement`, which adds
-    the noise of one more observation. `prediction[name]` gives one with the chains joined, as
-    (chains * draws, ...).
+    `expected` is the mean under the model, and `new_measurement` adds the noise of one more
+    observation. The program's own generated quantities are there too. `prediction[name]` gives one
+    with the chains joined, as (chains * draws, ...).
 
     Examples
     --------
@@ -40,12 +39,15 @@ class Prediction:
     """
 
     def __init__(
-        self, draws: Draws, inputs: dict[str, pd.DataFrame], outcome: str, note: str
+        self, predicted: Predicted, inputs: dict[str, pd.DataFrame], outcome: str, note: str
     ) -> None:
-        self._draws, self._inputs, self._outcome, self._note = draws, inputs, outcome, note
+        self._predicted, self._inputs, self._outcome, self._note = predicted, inputs, outcome, note
 
     def __getitem__(self, name: str) -> Any:
-        return self._draws.pooled(name)
+        return self._predicted.holding(name).pooled(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._predicted.names)
 
     def draws(self, name: str) -> Any:
         """The draws of a predicted quantity, chain by chain.
@@ -66,7 +68,7 @@ class Prediction:
         >>> fit.predict({"x": [1, 2, 3]}).draws("expected").shape
         (4, 1000, 3)
         """
-        return self._draws.array(name)
+        return self._predicted.holding(name).array(name)
 
     def summary(self, prob: float = 0.95) -> pd.DataFrame:
         """Summarise each quantity for each new case.
@@ -89,15 +91,12 @@ class Prediction:
         ['x', 'quantity', 'mean', 'sd', 'lower', 'upper']
         """
         tables = []
-        for quantity in self._draws.arrays:
-            names, values = self._draws.select(quantity)
-            pooled = values.reshape(-1, len(names))
-            dims = self._draws.dims[quantity]
-            known = len(dims) == 1 and len(self._inputs.get(dims[0], ())) == len(names)
-            cases = self._inputs[dims[0]] if known else pd.DataFrame({"element": names})
-            lower, upper = np.quantile(pooled, tails(prob), axis=0)
-            figures = {"mean": pooled.mean(0), "sd": pooled.std(0, ddof=1)}
-            figures |= {"lower": lower, "upper": upper}
+        for quantity in self._predicted.names:
+            layout, figures = self._predicted.summary(quantity, prob)
+            key = ",".join(layout.dims[quantity])
+            cases = self._inputs.get(key, pd.DataFrame())
+            if len(cases) != layout.size(quantity):
+                cases = pd.DataFrame({"element": layout.names(quantity)})
             cases = cases.rename(columns={name: f"{name}_" for name in ("quantity", *figures)})
             tables.append(cases.assign(quantity=quantity, **figures))
         table = pd.concat(tables, ignore_index=any(t.index.dtype.kind == "i" for t in tables))
@@ -169,25 +168,48 @@ def _column(table: pd.DataFrame, name: str, title: str) -> str:
     return str(key)
 
 
-def predict(result: Result, new_data: Any, seed: int) -> Prediction:
-    program, fitted = result.program, result.data
-    if not program.generated:
-        raise ModelError(
-            f"{program.name} has no generated quantities to predict with. Declare the new cases as "
-            "data (int N_new; vector[N_new] x_new;), use them in generated quantities, and refit."
+def predict(
+    result: Result, new_data: Any, outcome: str | None, new_groups: bool, seed: int
+) -> Prediction:
+    """What the program predicts by itself wins, unless only a derived prediction can serve."""
+    program, new = result.program, Data(new_data)
+
+    def derived() -> Prediction:
+        rows = predict_rows(result, new, outcome, new_groups, seed)
+        inputs = _inputs(
+            program, rows.data, [name for name in rows.given if program.data[name].sizes]
         )
-    new = entry_of(program).reshape_new(
-        rename_for_prediction(program, fitted, Data(new_data)), fitted
-    )
+        sizes = rows.quantities["new_measurement"].dims
+        if len(sizes) > 1:
+            inputs[",".join(sizes)] = _grid(
+                rows.data, sizes, rows.quantities["new_measurement"].shape, inputs
+            )
+        predicted = Predicted(result.draws.shape, rows.data.labels, rows.quantities, seed)
+        return Prediction(predicted, inputs, rows.outcome, result.caveat)
+
+    if program.prediction_inputs and not new_groups and outcome is None:
+        own = _by_own_quantities(result, new, seed)
+        own._predicted.otherwise = lambda: derived()._predicted
+        return own
     try:
-        data = merge_with_fitted(program, fitted, new)
-    except DataError as error:
-        if program.prediction_inputs:
+        return derived()
+    except (DataError, ModelError) as refusal:
+        if new_groups or not program.generated.keys() - LOG_DENSITIES:
             raise
-        raise DataError(
-            f"{error}\nThe new data replace the fit's, so all of one size must be given, even as "
-            f"placeholders. Declaring data such as x{NEW} spares you that."
-        ) from None
+        try:
+            return _by_own_quantities(result, new, seed)
+        except (DataError, ModelError) as error:
+            observes = bool(program.facts.outcomes) and "is missing" in str(error)
+            raise (refusal if observes else error) from None
+
+
+def _by_own_quantities(result: Result, new_data: Data, seed: int) -> Prediction:
+    program, fitted = result.program, result.data
+    offered = rename_for_prediction(
+        program, fitted, new_data, program.prediction_inputs or [*program.data]
+    )
+    new = entry_of(program).reshape_new(offered, fitted)
+    data = merge_with_fitted(program, fitted, new)
     given = [name for name in program.data if name in {*new.values, *new.columns}]
     if not given:
         raise DataError(
@@ -198,13 +220,29 @@ def predict(result: Result, new_data: Any, seed: int) -> Prediction:
     generated = {name: v for name, v in program.generated.items() if name not in LOG_DENSITIES}
     keep = [name for name, variable in generated.items() if inputs.keys() & variable.dims[:1]]
     keep = keep or [name for name in generated if name not in program.for_checks]
-    draws = regenerate(result, data, keep or program.generated, seed)
-    if not draws.arrays:
+    predicted, some = generated_for(result, data, keep or [*program.generated], seed)
+    if not predicted.names:
         raise DataError("The new data have no rows, so there is nothing to predict.")
-    check_prediction(result, data, draws)
+    check_prediction(some[0], data, some[1])
     outcome = [*scoring(program).outcomes, "y"][0]
     column = (data if outcome in given else fitted).column_of(outcome)
-    return Prediction(draws, inputs, column, result.caveat)
+    return Prediction(predicted, inputs, column, result.caveat)
+
+
+def _grid(
+    data: StanData, sizes: tuple[str, ...], shape: tuple[int, ...], inputs: dict[str, pd.DataFrame]
+) -> pd.DataFrame:
+    """The cases of an outcome that has several sizes, row by row."""
+    columns = {}
+    for size, length, places in zip(sizes, shape, np.indices(shape), strict=True):
+        table = inputs.get(size, pd.DataFrame())
+        if table.empty or size in data.labels:
+            labels = np.array(data.labels.get(size, range(1, length + 1)))
+            table = pd.DataFrame(
+                {data.column_of(size): labels} | {n: own.to_numpy() for n, own in table.items()}
+            )
+        columns |= {name: own.to_numpy()[places.ravel()] for name, own in table.items()}
+    return pd.DataFrame(columns)
 
 
 def _inputs(program: Program, data: StanData, names: list[str]) -> dict[str, pd.DataFrame]:

@@ -2,13 +2,10 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bayeskit.assembly import label, with_checks_on
-from bayeskit.bundled.entries import entry_of
 from bayeskit.cmdstan.columns import to_table
 from bayeskit.cmdstan.csv_files import variable_of
 from bayeskit.cmdstan.methods import generate
@@ -16,45 +13,31 @@ from bayeskit.cmdstan.outputs import check_memory
 from bayeskit.cmdstan.session import open_session
 from bayeskit.data.check import StanData
 from bayeskit.errors import ModelError, SamplingError, listing
-from bayeskit.language.program import REPLICATE, Program
 from bayeskit.posterior.draws import Draws
 from bayeskit.posterior.result import Result
 from bayeskit.progress import Progress
 
-_LINES_TO_ADD = {
-    "log_lik": """generated quantities {
-  vector[N] log_lik;  // one entry for each observation, with its own distribution
-  for (i in 1 : N) log_lik[i] = normal_lpdf(y[i] | mu, sigma);
-}""",
-    f"y{REPLICATE}": """generated quantities {
-  array[N] real y_rep;  // named after the data variable that it replicates
-  for (i in 1 : N) y_rep[i] = normal_rng(mu, sigma);
-}""",
-    "lprior": """transformed parameters {
-  real lprior = normal_lpdf(mu | 0, 10) + exponential_lpdf(sigma | 1);  // all priors
-}
-model {
-  target += lprior;  // in place of their ~ statements
-}""",
-    "prior_only": """data {
-  int<lower=0, upper=1> prior_only;  // bayeskit sets it
-}
-model {
-  if (!prior_only) y ~ normal(mu, sigma);  // around the whole likelihood
-}""",
-}
 
-
-def missing_piece(program: Program, piece: str, purpose: str) -> ModelError:
-    return ModelError(
-        f"{purpose} needs {piece}, which {program.name} does not have. Add lines like these, and "
-        f"fit again:\n\n{_LINES_TO_ADD[piece]}"
-    )
-
-
-def dropped_parameters(result: Result) -> list[str]:
+def check_parameters(result: Result) -> None:
+    """Refuse a fit that lacks the draws to run a program on."""
     names = dict.fromkeys(map(variable_of, result.record.parameter_columns))
-    return [name for name in names if not result.draws.members(name)]
+    if not names:
+        raise ModelError("This needs a fit of a known program that has parameters.")
+    if dropped := [name for name in names if not result.draws.members(name)]:
+        raise ModelError(
+            f"This needs the draws of {listing(dropped)}, which parameters=[...] left out. Fit "
+            "again and keep all that the parameters block declares."
+        )
+
+
+def some_draws(result: Result, count: int) -> Result:
+    """So many draws from all over the fit, as one chain. The first is the fit's first."""
+    chains, draws = result.draws.shape
+    if count >= chains * draws:
+        return result
+    places = np.divmod(np.linspace(0, chains * draws - 1, count).astype(int), draws)
+    arrays = {name: array[places][None] for name, array in result.draws.arrays.items()}
+    return replace(result, draws=replace(result.draws, arrays=arrays), sampler={})
 
 
 def with_empty(result: Result, name: str) -> Draws:
@@ -74,13 +57,7 @@ def regenerate(
     `seed` sets their noise. By default it follows from the fit's, and so is the same each time.
     """
     header, draws = result.record.parameter_columns, result.draws
-    if not header:
-        raise ModelError("This needs a fit of a known program that has parameters.")
-    if dropped := dropped_parameters(result):
-        raise ModelError(
-            f"This needs the draws of {listing(dropped)}, which parameters=[...] left out. Fit "
-            "again and keep all that the parameters block declares."
-        )
+    check_parameters(result)
     check_memory(*draws.shape, result.program.count_outputs(keep, data.values))
     noise = np.random.default_rng([result.settings.seed] if seed is None else [seed, 1])
     with open_session(result.program, data.values, result.settings.seed, Progress(None)) as session:
@@ -108,19 +85,3 @@ def with_variables(result: Result, names: Collection[str]) -> Result:
         arrays[name] = result.computed[name].arrays[name]
         dims[name] = result.computed[name].dims[name]
     return replace(result, draws=Draws(arrays, dims, result.draws.labels))
-
-
-def observations(result: Result, name: str) -> NDArray[Any]:
-    values: NDArray[Any] = result.data.values[name]
-    mask = entry_of(result.program).observed_mask
-    return values[result.data.values[mask] == 1] if mask else values
-
-
-def observed_like_replicates(result: Result) -> dict[str, NDArray[Any]]:
-    observed = {}
-    for name in result.program.replicated:
-        if (replicates := result.draws.arrays.get(name + REPLICATE)) is not None:
-            values = np.atleast_1d(observations(result, name))
-            if values.shape == (replicates.shape[2:] or (1,)):
-                observed[name] = values.reshape(replicates.shape[2:])
-    return observed
