@@ -6,14 +6,14 @@ import warnings
 
 import pandas as pd
 
-from benchmarks import alarms, best_peer, efficiency, safety, waiting, workflow
+from benchmarks import alarms, best_peer, efficiency, many_rows, safety, waiting, workflow
 
 PARTS = {
     part.__name__: part
     for part in (
         *(best_peer.hierarchical, best_peer.suite, best_peer.groups, efficiency.examples),
         *(waiting.warm, waiting.compiling, waiting.statistics, waiting.loading),
-        *(waiting.startup, waiting.million, workflow.batches, workflow.calls),
+        *(waiting.startup, waiting.million, workflow.batches, workflow.calls, many_rows.many_rows),
         *(safety.hazards, safety.healthy, safety.calibration, alarms.alarms),
     )
 }

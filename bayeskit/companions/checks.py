@@ -74,7 +74,7 @@ class _Writer:
         )
         whole = [Node("if", "if", branches)]
         sizes = (size for name in parameters for size in draft.types.sizes(name))
-        wanted = names_in(*whole, *sizes) | written(*(o for o in before if "_rng(" in text_of([o])))
+        wanted = names_in(*whole, *sizes) | written(*filter(harness.is_random, before))
         used = names_in(*needed_for(wanted, harness.as_locals(before))) | wanted
         copies = [prefixed(own, FITTED, self._data) for own in draft.blocks["data"]]
         copies = needed_for(used, copies)

@@ -4,7 +4,7 @@ CmdStan prints a number far more slowly than it works one out. So the draws come
 work is done in transformed data, and each row of the output sums up one observation over the draws.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from bayeskit.companions.description import TOTALS
@@ -66,6 +66,10 @@ def as_locals(statements: Iterable[Node]) -> list[Node]:
     return mapped(statements, local)
 
 
+def is_random(statement: Node) -> bool:
+    return any(call.text.endswith("_rng") for call in statement.find("call"))
+
+
 def filled(statements: Iterable[Node], body: Sequence[Node]) -> list[Node]:
     """With `body` in place of the statement `bkc_body();`. It keeps its places in the user's file."""
 
@@ -100,7 +104,7 @@ def writing_generated(draft: Draft, names: Sequence[str]) -> list[Node]:
     return kept
 
 
-def _for_some_rows(draft: Draft, loop: Node, names: Collection[str], others: list[Node]) -> Node:
+def _for_some_rows(draft: Draft, loop: Node, names: Sequence[str], others: list[Node]) -> Node:
     """A loop need not run over all rows if each pass sets its own entry, which nothing else reads."""
     if loop.kind != "for" or loop.parts[1].kind != "range":
         return loop
@@ -124,6 +128,11 @@ def _for_some_rows(draft: Draft, loop: Node, names: Collection[str], others: lis
     ):
         return loop
     ends = f"max({{{code(first)}, bkc_first}}) : min({{{code(last)}, bkc_last}})"
+    # To skip a loop would change the random numbers that any other statement gets.
+    drawing = [own for own in needed_for(set(names), others) if is_random(own)]
+    if len(outer) == 1 and all(own.start == loop.start for own in drawing):
+        [name] = outer
+        ends += f" * (bkc_slots[{names.index(name)} * size({spelt(name)}) + bkc_first] > 0)"
     [limited] = draft.parsed(f"for ({counter} in {ends}) bkc_t = 0;", loop.start)
     return loop._replace(parts=(loop.parts[0], limited.parts[1], loop.parts[2]))
 
@@ -146,10 +155,9 @@ def in_harness(
     passes = filled(draft.parsed(text, 0), body)
     before = as_locals(before)
     # The fit's random numbers come again only if all are drawn again.
-    random = (own for own in before if any(call.text.endswith("_rng") for call in own.find("call")))
     blocks = draft.blocks
     blocks["transformed data"] = [
-        *needed_for(names_in(*passes) | written(*random), before),
+        *needed_for(names_in(*passes) | written(*filter(is_random, before)), before),
         *passes,
     ]
     blocks["data"] = [*as_locals(blocks["data"]), *draft.parsed(_DATA, 0, "data")]

@@ -17,7 +17,7 @@ from bayeskit.workflow.new_rows import PURPOSE, Quantity
 from bayeskit.workflow.quantities import regenerate, some_draws
 
 _DERIVED = ("expected", "new_measurement")
-_CHECKED_DRAWS = 50
+_CHECKED_NUMBERS = 100_000  # as many as the guard of a prediction compares
 
 
 @dataclass
@@ -106,7 +106,7 @@ def generated_for(
     length = shapes.pop() if len(shapes) == 1 else ()
     is_plain = len(length) == 1 and all(own.base in ("int", "real") for own in variables)
     if is_plain and (length[0] or 0) * np.prod(result.draws.shape) > MANY_NUMBERS:
-        few = some_draws(result, _CHECKED_DRAWS * 10_000 // max(length[0] or 0, 10_000) + 4)
+        few = some_draws(result, _CHECKED_NUMBERS // (length[0] or 1) + 4)
         sample = regenerate(few, data, names, seed)
         if quantities := _unprinted(result, data, sample):
             return Predicted(result.draws.shape, data.labels, quantities, seed), (few, sample)
