@@ -24,6 +24,7 @@ _NAMES = {
     "posterior.diagnostics": "Diagnosis",
     "posterior.result": "Record",
     "workflow.approximations": "Mode",
+    "workflow.bayes_factor": "BayesFactor",
     "workflow.effect": "Effect",
     "workflow.prediction": "Prediction",
     "model": "Model example_data models",
@@ -81,6 +82,7 @@ if TYPE_CHECKING:
     from bayeskit.signatures import Signatures as Signatures
     from bayeskit.signatures import lookup as lookup
     from bayeskit.workflow.approximations import Mode as Mode
+    from bayeskit.workflow.bayes_factor import BayesFactor as BayesFactor
     from bayeskit.workflow.effect import Effect as Effect
     from bayeskit.workflow.prediction import Prediction as Prediction
 

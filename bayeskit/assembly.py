@@ -91,7 +91,7 @@ def assemble(
         bundled=program.bundled,
         for_checks=program.for_checks,
         priors=entry_of(program).priors(data.values),
-        stan_exception=_without_folders(session.last_exception, program),
+        stan_exception=without_folders(session.last_exception, program),
         parameter_columns=[c for c in output.header if variable_of(c) in program.parameters],
         seconds=time.perf_counter() - session.opened,
         versions={**_versions(), "cmdstan": session.cmdstan_version},
@@ -100,7 +100,7 @@ def assemble(
     return Result(program, *split(program, output, data), data, settings, record)
 
 
-def _without_folders(message: str, program: Program) -> str:
+def without_folders(message: str, program: Program) -> str:
     """A fit gets shared, and should not give away where its author keeps files."""
     for path in program.source.files:
         message = message.replace(path, Path(path).name)

@@ -1,7 +1,7 @@
 """`Fit`: the face of a result."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -26,6 +26,7 @@ from bayeskit.posterior.summary import PROBS, Interval
 from bayeskit.progress import Progress
 from bayeskit.settings import Settings, as_names, seed_or_random
 from bayeskit.workflow import checks, comparison, priors, quantities
+from bayeskit.workflow.bayes_factor import BayesFactor, bayes_factor
 from bayeskit.workflow.checks import Statistic, tree_with_checks
 from bayeskit.workflow.effect import Effect, effect
 from bayeskit.workflow.prediction import Prediction, predict
@@ -69,6 +70,7 @@ class Fit:
         self.data, self.labels = result.data.values, result.data.labels
         self.reported = result.reported
         self.settings, self.seed, self.record = result.settings, result.settings.seed, result.record
+        self._functions: dict[str, Callable[..., Any]] = {}  # those that `derive` was given
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Fit, (replace(self._result),)  # without what can be computed again
@@ -251,8 +253,8 @@ class Fit:
         Parameters
         ----------
         event
-            One comparison, such as "delta < 0" or "theta[1] > theta[2]"; or a Boolean array with
-            an entry for each draw.
+            An expression as for `derive`, such as "delta < 0" or "a[south] > 2 * a[west] && b > 0";
+            or a Boolean array with an entry for each draw.
 
         Returns
         -------
@@ -266,7 +268,71 @@ class Fit:
         >>> chance == fit.probability(fit["theta"] > 0.5)
         True
         """
-        return summary.probability(self._result.draws.shape, self.draws, event)
+        from bayeskit.workflow.derived import probability
+
+        return probability(self._result, event)
+
+    def derive(self, /, **definitions: str | Callable[..., Any]) -> "Fit":
+        """Add variables that are worked out from each draw.
+
+        Parameters
+        ----------
+        **definitions
+            For each new name, an expression or a function. An expression is written as in Stan,
+            but goes entry by entry, and takes labels in brackets, data and earlier definitions.
+            A function gets the draws that its arguments name, each as (chains * draws, ...).
+
+        Returns
+        -------
+        Fit
+            A new fit, in which they are variables like any other.
+
+        Examples
+        --------
+        >>> fit = bk.fit("schools", bk.example_data("schools"))
+        >>> more = fit.derive(gap="theta[1] - theta[2]", best=lambda theta: theta.max(axis=1))
+        >>> more["gap"].shape
+        (4000,)
+        """
+        from bayeskit.workflow.derived import derive
+
+        result = self._result
+        for name, definition in definitions.items():
+            result = derive(result, name, definition)
+        fit = Fit(result)
+        fit._functions = self._functions | {
+            n: own for n, own in definitions.items() if callable(own)
+        }
+        return fit
+
+    def bayes_factor(self, parameter: str, value: float) -> BayesFactor:
+        """The evidence against one value of a quantity, by the Savage-Dickey density ratio.
+
+        The other model is this one with the quantity held at that value. The result depends on the
+        quantity's prior far more than the posterior does.
+
+        Parameters
+        ----------
+        parameter
+            One scalar, which may be derived.
+        value
+            Such as 0. It may be a declared bound.
+
+        Returns
+        -------
+        BayesFactor
+
+        Raises
+        ------
+        ModelError, SamplingError
+            If a prior is flat, or too few draws lie near the value.
+
+        Examples
+        --------
+        >>> bk.fit("rate", {"k": 5, "n": 10}).bayes_factor("theta", 0.5).bf01 > 1
+        True
+        """
+        return bayes_factor(self._result, parameter, value, lambda: self.prior()._result)
 
     def diagnose(self) -> Diagnosis:
         """Check divergences, tree depth, E-BFMI, R-hat, bulk and tail ESS, and undefined draws.
@@ -291,16 +357,17 @@ class Fit:
     @naming_options
     def format(
         self,
-        style: Literal["stan", "jags", "coda"] = "stan",
+        style: Literal["stan", "jags", "coda", "markdown", "latex"] = "stan",
         parameters: Names = None,
         probs: Sequence[float] = PROBS,
     ) -> str:
-        """The whole summary as text, in another package's layout.
+        """The whole summary as text, in another package's layout or for a paper.
 
         Parameters
         ----------
         style
             "stan" for RStan's, "jags" for R2jags's (with deviance, pD and DIC), or "coda".
+            "markdown" and "latex" give a table whose last digits fit the Monte Carlo error.
         parameters, probs
             As for `summary`.
 
@@ -318,7 +385,7 @@ class Fit:
         if style == "jags":
             with suppress(ModelError):
                 deviances = comparison.deviance(result)
-        return printing.page(result, deviances, self.diagnose(), style, parameters, probs).text()
+        return printing.formatted(result, deviances, self.diagnose(), style, parameters, probs)
 
     def _page(self) -> layouts.Page:
         table = self.summary()
@@ -415,13 +482,22 @@ class Fit:
         return _plot("plot_histogram", self._result, parameters, bins)
 
     @naming_options
-    def plot_intervals(self, parameters: Names = None) -> "Figure":
-        """Draw a row for each scalar, with its mean and its central 80% and 95% intervals.
+    def plot_intervals(
+        self,
+        parameters: Names = None,
+        sort: bool = False,
+        prob: float | Sequence[float] = (0.8, 0.95),
+    ) -> "Figure":
+        """Draw a row for each scalar, with its mean and central intervals.
 
         Parameters
         ----------
         parameters
             A name or a list of names, of variables or entries. By default, the first few.
+        sort
+            Put the largest mean first.
+        prob
+            The probability that the interval holds, or two for a thick and a thin one.
 
         Returns
         -------
@@ -430,9 +506,31 @@ class Fit:
         Examples
         --------
         >>> fit = bk.fit("schools", bk.example_data("schools"))
-        >>> figure = fit.plot_intervals(["mu", "theta"])
+        >>> figure = fit.plot_intervals("theta", sort=True, prob=0.9)
         """
-        return _plot("plot_intervals", self._result, parameters)
+        return _plot("plot_intervals", self._result, parameters, sort, prob)
+
+    @naming_options
+    def plot_pairs(self, parameters: Names = None) -> "Figure":
+        """Draw each scalar against each other, with divergences marked and scales on a log axis.
+
+        Parameters
+        ----------
+        parameters
+            Names of 2 to 10 scalars in all. By default, the first few.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> fit = bk.fit("schools", bk.example_data("schools"))
+        >>> figure = fit.plot_pairs(["mu", "tau", "theta[1]"])
+        """
+        from bayeskit.display.pairs_plot import plot_pairs
+
+        return plot_pairs(self._result, parameters)
 
     @naming_options
     def plot_prior_posterior(self, parameters: Names = None) -> "Figure":
@@ -597,7 +695,11 @@ class Fit:
 
     @cached_property
     def _prior(self) -> "Fit":
-        return Fit(priors.prior_of(self._result, Progress(None)))
+        prior = Fit(priors.prior_of(self._result, Progress(None)))
+        for name, text in self.record.derived.items():
+            with suppress(OptionError):  # a saved fit no longer has the function behind a variable
+                prior = prior.derive(**{name: text or self._functions.get(name, "")})
+        return prior
 
     @naming_options
     def sensitivity(self, parameters: Names = None) -> pd.DataFrame:
@@ -784,13 +886,15 @@ class Fit:
         save(self._result, file := Path(path).expanduser())
         return file
 
-    def report(self, path: str | os.PathLike[str]) -> Path:
+    def report(self, path: str | os.PathLike[str], *, predictive: bool = True) -> Path:
         """Write one interactive HTML page about the fit, which works offline.
 
         Parameters
         ----------
         path
             Where to write.
+        predictive
+            False leaves out the predictive check, which runs the program and shows the outcome.
 
         Returns
         -------
@@ -805,7 +909,8 @@ class Fit:
         """
         from bayeskit.display.report import write_report
 
-        write_report(self._result, self.diagnose(), file := Path(path).expanduser())
+        check = checks.for_report(self._result) if predictive else ""
+        write_report(self._result, self.diagnose(), file := Path(path).expanduser(), check)
         return file
 
 

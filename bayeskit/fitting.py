@@ -22,7 +22,7 @@ from bayeskit.option_names import naming_options
 from bayeskit.posterior.result import FIXED, NUTS, Record, Result
 from bayeskit.progress import Progress
 from bayeskit.settings import Inits, Settings, seed_or_random
-from bayeskit.workflow import approximations, comparison, priors
+from bayeskit.workflow import approximations, checks, comparison, priors
 
 PathLike = str | os.PathLike[str]
 
@@ -135,7 +135,7 @@ def fit(
     if file and (saved := request.saved_in(Path(file).expanduser(), warn, any_seed=seed is None)):
         report.say(f"Reusing the fit in {file}")
         return _warned(Fit(saved))
-    fitted = Fit(request.run(report))
+    fitted = Fit(checks.keeping(request, report))
     if file:
         try:
             fitted.save(file)

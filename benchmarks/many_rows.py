@@ -14,7 +14,10 @@ import psutil
 
 import bayeskit as bk
 
-_MODELS = {"regression": "regression", "derived": Path(__file__).parent / "programs" / "plain_regression.stan"}
+_MODELS = {
+    "regression": "regression",
+    "derived": Path(__file__).parent / "programs" / "plain_regression.stan",
+}
 _CALLS = {
     "loo": "fit.loo()",
     "plot_predictive": "fit.plot_predictive().canvas.draw()",
@@ -37,7 +40,9 @@ def _measured(call: str, file: Path) -> tuple[float, float]:
     def watch() -> None:
         while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
             try:
-                peak.append(sum(own.memory_info().rss for own in (process, *process.children(True))))
+                peak.append(
+                    sum(own.memory_info().rss for own in (process, *process.children(True)))
+                )
             except psutil.NoSuchProcess:
                 continue
             time.sleep(0.2)
@@ -46,7 +51,9 @@ def _measured(call: str, file: Path) -> tuple[float, float]:
     return float(process.communicate()[0]), max(peak) / 1e9
 
 
-def many_rows(sizes: tuple[int, ...] = (10_000, 100_000), models: tuple[str, ...] = (*_MODELS,)) -> Iterator[pd.DataFrame]:
+def many_rows(
+    sizes: tuple[int, ...] = (10_000, 100_000), models: tuple[str, ...] = (*_MODELS,)
+) -> Iterator[pd.DataFrame]:
     """With three predictors and 4,000 draws. The companions are compiled first."""
     rows = {}
     with TemporaryDirectory() as folder:
@@ -55,7 +62,11 @@ def many_rows(sizes: tuple[int, ...] = (10_000, 100_000), models: tuple[str, ...
                 random = np.random.default_rng(1)
                 X = random.normal(size=(size, 3))
                 data = {"X": X, "y": random.normal(X @ [1, 2, 3])}
-                file = bk.fit(_MODELS[model], data, seed=1, progress=False).save(Path(folder, "fit.nc"))
-                found = {(model, size, name): _measured(call, file) for name, call in _CALLS.items()}
+                file = bk.fit(_MODELS[model], data, seed=1, progress=False).save(
+                    Path(folder, "fit.nc")
+                )
+                found = {
+                    (model, size, name): _measured(call, file) for name, call in _CALLS.items()
+                }
                 rows |= found if size in sizes else {}
     yield pd.DataFrame(rows, ["seconds", "GB"]).T

@@ -136,3 +136,21 @@ def test_every_option_of_fit_is_on_the_command_line(capsys):
     usage = capsys.readouterr().out.replace("--no-", "--")
     for name in list(inspect.signature(bk.fit).parameters)[2:]:
         assert f"--{name.replace('_', '-')}" in usage
+
+
+def test_loo_compare_and_predict_give_what_python_does(run, tmp_path):
+    table = pd.DataFrame({"=who": ["=1+1", "@b"] * 10, "y": [0.1 * n + n % 2 for n in range(20)]})
+    grouped = bk.fit("grouped_means", bk.Data(table, group="=who"), seed=1, min_ess=400)
+    pooled = bk.fit("regression", bk.Data(table.assign(x=range(20)), X=["x"]), seed=1)
+    grouped.save("=grouped.nc")
+    pooled.save("pooled.nc")
+    rows = pd.read_csv(io.StringIO(run("loo =grouped.nc --format csv").out))
+    assert rows["elpd_i"].sum() == pytest.approx(grouped.loo().elpd)
+    ranked = pd.read_csv(io.StringIO(run("compare =grouped.nc pooled.nc --format csv").out))
+    assert set(ranked["fit"]) == {"'=grouped", "pooled"}
+    table[:2].to_csv("new.csv", index=False)
+    new = pd.read_csv(io.StringIO(run("predict =grouped.nc new.csv --seed 3 --format csv").out))
+    assert list(new["'=who"][:2]) == ["'=1+1", "'@b"]
+    assert list(new["upper"]) == pytest.approx(
+        grouped.predict(table[:2], seed=3).summary()["upper"]
+    )

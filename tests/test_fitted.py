@@ -102,7 +102,7 @@ def test_jags_layout(types):
         f"pD = {deviance.var() / 2:.1f} and DIC = {deviance.mean() + deviance.var() / 2:.1f}"
         in text
     )
-    assert "they need log_lik" in types.format("jags")
+    assert "dic() says why" in types.format("jags")
     assert "Time-series SE" in types.format("coda")
 
 
@@ -136,7 +136,6 @@ def test_every_plot_draws_every_type(types, kind):
         (lambda fit: fit.summary(probs=[95]), "from 0 to 1"),
         (lambda fit: fit.summary("mu", "tau"), "from 0 to 1"),
         (lambda fit: fit.summary(0.9), "no variable '0.9'"),
-        (lambda fit: fit.probability("theta[1] - mu > 0"), "pass a Boolean array"),
         (lambda fit: fit.format("bugs"), "must be 'stan'"),
         (lambda fit: fit.probability("theta > 0"), "has several elements"),
         (lambda fit: fit.probability("0 < mu < 1"), "Write one comparison"),

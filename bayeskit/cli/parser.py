@@ -12,7 +12,10 @@ PLOTS = (
     "histogram",
     "prior-posterior",
     "predictive",
+    "pairs",
 )
+
+_STYLES = ("stan", "jags", "coda", "markdown", "latex")
 
 # Each is the keyword of bayeskit.fit with the same name.
 _SAMPLING: dict[str, tuple[type, str]] = {
@@ -45,13 +48,17 @@ def _constant(text: str) -> tuple[str, Any]:
         raise ArgumentTypeError(f"{value!r} is neither a number nor a list like [1, 2]") from None
 
 
-def _add_data(parser: ArgumentParser) -> None:
+def _add_model(parser: ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a bundled name or a .stan file")
+    parser.add_argument("--example", action="store_true", help="use its worked example's data")
+    _add_data(parser)
+
+
+def _add_data(parser: ArgumentParser) -> None:
     parser.add_argument(
         "data", metavar="DATA", nargs="*", default=[], help="tables, JSON or R dumps"
     )
     add = parser.add_argument_group("data").add_argument
-    add("--example", action="store_true", help="use a bundled model's worked example")
     add("--map", dest="columns", type=_assignment, action="append", metavar="NAME=COLUMN[,...]",
         help="take a variable from a column, or a matrix from several")  # fmt: skip
     add("--set", dest="constants", type=_constant, action="append", metavar="NAME=VALUE",
@@ -74,8 +81,25 @@ def _add_data(parser: ArgumentParser) -> None:
 def _add_format(parser: ArgumentParser, *, styles: bool) -> None:
     parser.add_argument("--format", choices=("text", "csv", "json"), default="text")
     if styles:
-        parser.add_argument("--style", choices=("stan", "jags", "coda"), help="of the text")
+        parser.add_argument("--style", choices=_STYLES, help="of the text")
         parser.add_argument("--probs", type=float, nargs="+", metavar="P", help="the quantiles")
+
+
+def _add_derive(parser: ArgumentParser) -> None:
+    about = "add a variable, as in gap='a[1] - a[2]'"
+    parser.add_argument(
+        "--derive", type=_assignment, action="append", metavar="NAME=EXPRESSION", help=about
+    )
+
+
+def _add_scoring(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--outcome", metavar="NAME", help="one of several")
+    add("--refit", action="store_true", help="refit without each observation whose k is high")
+    add("--k", type=int, metavar="N", help="use so many folds, and not LOO")
+    add("--by", metavar="NAME", help="leave out whole groups, and not rows")
+    add("--seed", type=int, metavar="N", help="of the folds and the refits")
+    _add_format(parser, styles=False)
 
 
 def build_parser() -> ArgumentParser:
@@ -94,7 +118,7 @@ def build_parser() -> ArgumentParser:
         return own
 
     fit = command("analysis:fit", "sample a model's posterior and print the summary")
-    _add_data(fit)
+    _add_model(fit)
     _add_format(fit, styles=True)
     fit.add_argument("--out", "--file", dest="file", metavar="FILE",
                      help="save the fit there, or reuse it if nothing changed")  # fmt: skip
@@ -109,16 +133,35 @@ def build_parser() -> ArgumentParser:
     add("--no-pilot", dest="pilot", action="store_false", help="Stan's plain defaults")
     add("--progress", action=BooleanOptionalAction)
 
-    _add_data(command("analysis:check", "check data against a model, without compiling"))
+    _add_model(command("analysis:check", "check data against a model, without compiling"))
     summary = command("analysis:summary", "print a fit's summary", of_fit=True)
     summary.add_argument("--parameters", nargs="+", metavar="NAME")
+    _add_derive(summary)
     _add_format(summary, styles=True)
     plot = command("analysis:plot", "draw a figure of a fit", of_fit=True)
     plot.add_argument("--kind", choices=PLOTS, default="trace")
     plot.add_argument("--parameters", nargs="+", metavar="NAME")
     plot.add_argument("--out", metavar="FILE", help=".png, .pdf or .svg; default KIND.png")
+    _add_derive(plot)
+    plot.add_argument("--sort", action="store_true", help="intervals: the largest first")
+    plot.add_argument("--prob", type=float, nargs="+", metavar="P", help="intervals: one or two")
+    plot.add_argument("--outcome", metavar="NAME", help="predictive: one of several")
+    plot.add_argument("--by", metavar="NAME", help="predictive: a panel for each group")
+    plot.add_argument("--stat", metavar="NAME", help="predictive: a statistic, such as sd")
+    _add_scoring(command("checking:loo", "cross-validate a saved fit", of_fit=True))
+    _add_scoring(command("checking:compare", "rank saved fits by cross-validation", of_fit=True))
+    predict = command("checking:predict", "predict new rows from a saved fit")
+    predict.add_argument("path", metavar="FIT", help="a saved fit")
+    _add_data(predict)
+    predict.add_argument("--new-groups", action="store_true", help="draw unseen groups' effects")
+    predict.add_argument("--outcome", metavar="NAME", help="one of several")
+    predict.add_argument("--seed", type=int, metavar="N", help="the same seed gives the same draws")
+    predict.add_argument("--prob", type=float, metavar="P", help="of the interval; default 0.95")
+    _add_format(predict, styles=False)
     report = command("analysis:report", "write a fit's interactive page", of_fit=True)
     report.add_argument("--out", metavar="FILE", default="report.html")
+    report.add_argument("--no-predictive", dest="predictive", action="store_false",
+                        help="run nothing, and show none of the data")  # fmt: skip
     _add_format(command("analysis:models", "list the bundled models"), styles=False)
     command("analysis:lookup", "find Stan's function for an R, JAGS or SciPy name").add_argument(
         "name"

@@ -12,7 +12,7 @@ from bayeskit.companions.editing import name_of, spelt
 from bayeskit.companions.entries import each_entry
 from bayeskit.language.source import Source
 from bayeskit.language.tree import Node
-from bayeskit.language.unparse import code, operand, text_of
+from bayeskit.language.unparse import code, text_of
 from bayeskit.rewrites.draft import Draft
 from bayeskit.rewrites.statements import mapped, names_in, needed_for, unconstrained, written
 

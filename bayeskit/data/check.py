@@ -111,6 +111,8 @@ def check_data(
                     values[name] = _default(variable, defaults[name], values)
             elif not _fill(variable, values):
                 missing.append(variable)
+    if PRIOR_SWITCH not in program.data and np.any(data.values.get(PRIOR_SWITCH, 0)):
+        inputs.faults[PRIOR_SWITCH] = f"The data block has no {PRIOR_SWITCH}. Call sample_prior."
     inputs.faults |= _misspelt_defaults(program, data, defaults.keys() - inputs.given.keys())
     _raise_faults([*_missing(program, missing, inputs), *dict.fromkeys(inputs.faults.values())])
     labels = {name: axis.keys.tolist() for name, axis in axes.settled.items()} | inputs.levels

@@ -18,14 +18,20 @@ from bayeskit.errors import OptionError
 from bayeskit.posterior.draws import Draws, Names, Scalars
 from bayeskit.posterior.result import Result
 from bayeskit.posterior.statistics import without_rounding
-from bayeskit.posterior.summary import density, is_discrete
+from bayeskit.posterior.summary import density, is_discrete, percent
+from bayeskit.settings import tails
 
 MAX_PANELS = 12
 MAX_INTERVALS = 40
 _MOST_ASKED_FOR = 200
+_MOST_INTERVALS = 600
+_ROWS_IN_COLUMN = 50
+_INTERVAL_STYLES = (("black", 1.2), (RED, 4))  # the wider interval first
 
 
-def choose(result: Result, parameters: Names, most: int) -> tuple[Scalars, str]:
+def choose(
+    result: Result, parameters: Names, most: int, limit: int = _MOST_ASKED_FOR
+) -> tuple[Scalars, str]:
     """What to draw, and a heading for what a reader must know about it."""
     notes = [result.caveat] if result.caveat else []
     if parameters is None:
@@ -33,9 +39,9 @@ def choose(result: Result, parameters: Names, most: int) -> tuple[Scalars, str]:
         if total > most:
             notes.append(f"{len(parameters)} of {total:,} quantities; choose with parameters=[...]")
     scalars = result.draws.select(parameters)
-    if not 0 < len(scalars.names) <= _MOST_ASKED_FOR:
+    if not 0 < len(scalars.names) <= limit:
         raise OptionError(
-            f"A figure holds 1 to {_MOST_ASKED_FOR} quantities, not {len(scalars.names):,}. Name "
+            f"A figure holds 1 to {limit} quantities, not {len(scalars.names):,}. Name "
             "some, such as parameters=['theta[1]', 'theta[2]']."
         )
     values = without_rounding(scalars.values.transpose(2, 0, 1)).transpose(1, 2, 0)
@@ -159,24 +165,38 @@ def plot_trace_density(result: Result, parameters: Names) -> Figure:
     return finish(figure, heading, _chain_legend(scalars))
 
 
-def plot_intervals(result: Result, parameters: Names) -> Figure:
-    (names, values), heading = choose(result, parameters, MAX_INTERVALS)
+def plot_intervals(
+    result: Result, parameters: Names, sort: bool, prob: float | Sequence[float]
+) -> Figure:
+    """Many rows go in columns side by side, on one scale."""
+    probs = sorted(np.atleast_1d(prob).tolist(), reverse=True)
+    if not 1 <= len(probs) <= len(_INTERVAL_STYLES):
+        raise OptionError(f"prob is {prob!r}, but must be one probability or two, like (0.5, 0.9).")
+    (names, values), heading = choose(result, parameters, MAX_INTERVALS, _MOST_INTERVALS)
     pooled = values.reshape(-1, len(names))
-    rows = np.arange(len(names))
-    figure, [axis] = panels(size=(6.4, 0.24 * len(names) + 1.5))
-    keys = []
-    for ends, style in (
-        ((0.025, 0.975), {"color": "black", "linewidth": 1.2, "label": "95% interval"}),
-        ((0.1, 0.9), {"color": RED, "linewidth": 4, "label": "80% interval"}),
-    ):
-        options: dict[str, Any] = style
-        axis.hlines(rows, *np.quantile(pooled, ends, axis=0), **options)
-        keys.append(Line2D([], [], **options))
-    keys += axis.plot(pooled.mean(axis=0), rows, "o", color="black", markersize=5, label="mean")
-    is_finite = np.isfinite(pooled).all(axis=0)
-    names = [n if ok else f"{n} (not finite)" for n, ok in zip(names, is_finite, strict=True)]
-    axis.set_yticks(rows, map(literal, names))
-    axis.set(xlabel="Value", ylim=(len(names) - 0.4, -0.6))
-    axis.grid(axis="x", color="0.9")
-    axis.set_axisbelow(True)
-    return finish(figure, heading, keys)
+    means, ends = pooled.mean(axis=0), [np.quantile(pooled, tails(own), axis=0) for own in probs]
+    order = np.argsort(-means, kind="stable") if sort else np.arange(len(names))
+    columns = min(math.ceil(len(names) / _ROWS_IN_COLUMN), 4)
+    rows, is_dense = math.ceil(len(names) / columns), len(names) > MAX_INTERVALS
+    variables = {name.partition("[")[0] for name in names}
+    title = variables.pop() if is_dense and len(variables) == 1 else ""
+    shown = [
+        (name.removeprefix(f"{title}[").removesuffix("]") if title else name)
+        + ("" if is_finite else " (not finite)")
+        for name, is_finite in zip(names, np.isfinite(pooled).all(axis=0), strict=True)
+    ]
+    room = max(map(len, shown)) * (0.06 if is_dense else 0.08)
+    size = max(6.4, columns * (1.5 + room)), (0.135 if is_dense else 0.24) * rows + 1.5
+    figure, axes = panels(1, columns, size=size, sharex=True)
+    for column, axis in enumerate(axes):
+        own = order[column * rows : (column + 1) * rows]
+        places = np.arange(len(own))
+        for share, (low, high), (color, width) in zip(probs, ends, _INTERVAL_STYLES, strict=False):
+            style = {"color": color, "linewidth": width * (0.7 if is_dense else 1)}
+            axis.hlines(places, low[own], high[own], label=f"{percent(share)} interval", **style)
+        axis.plot(means[own], places, "o", color="black", ms=3 if is_dense else 5, label="mean")
+        axis.set_yticks(places, [literal(shown[n]) for n in own], fontsize=7 if is_dense else None)
+        axis.set(xlabel=literal(title) or "Value", ylim=(rows - 0.4, -0.6))
+        axis.grid(axis="x", color="0.9")
+        axis.set_axisbelow(True)
+    return finish(figure, heading, axes[0].get_legend_handles_labels()[0])

@@ -7,12 +7,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bayeskit.display import layouts
-from bayeskit.errors import OptionError
+from bayeskit.display.paper_tables import paper_table
+from bayeskit.errors import OptionError, listing
 from bayeskit.posterior.deviance import dic_of
 from bayeskit.posterior.diagnostics import Diagnosis
 from bayeskit.posterior.draws import Draws, Names
 from bayeskit.posterior.result import Result
 from bayeskit.posterior.summary import PROBS, one_chain, statistics_table
+
+_STYLES = ("stan", "jags", "coda", "markdown", "latex")
 
 
 def summary_table(
@@ -31,7 +34,23 @@ def summary_table(
     return table.drop(columns=["tail_eff", *of_chains])
 
 
-def page(
+def formatted(
+    result: Result,
+    deviances: NDArray[np.float64] | None,
+    verdict: Diagnosis,
+    style: str,
+    parameters: Names,
+    probs: Sequence[float],
+) -> str:
+    if style not in _STYLES:
+        raise OptionError(f"style is {style!r}, but must be one of {listing(map(repr, _STYLES))}.")
+    if style in ("markdown", "latex"):
+        table = summary_table(result, result.plotted if parameters is None else parameters, probs)
+        return paper_table(result, table, verdict, style)
+    return _page(result, deviances, verdict, style, parameters, probs).text()
+
+
+def _page(
     result: Result,
     deviances: NDArray[np.float64] | None,
     verdict: Diagnosis,
@@ -39,8 +58,6 @@ def page(
     parameters: Names,
     probs: Sequence[float],
 ) -> layouts.Page:
-    if style not in ("stan", "jags", "coda"):
-        raise OptionError(f"style is {style!r}, but must be 'stan', 'jags' or 'coda'.")
     if style != "stan" and result.record.is_approximate:
         raise OptionError(f"The {style} layout describes chains, and an approximation has none.")
     table = summary_table(result, result.reported if parameters is None else parameters, probs)

@@ -4,7 +4,7 @@ const byId = (id) => document.getElementById(id);
 const fit = JSON.parse(byId("contents").textContent);
 const total = fit.chains * fit.draws;
 const divergent = new Set(fit.divergent);
-const TOP = 254, PAGE = 25;
+const TOP = 254, LISTED = 40;
 
 const count = (number) => number.toLocaleString("en");
 const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
@@ -13,7 +13,7 @@ const bytes = (text) => Array.from(atob(text), (character) => character.charCode
 const caption = (...sentences) => element("figcaption", {}, sentences.filter(Boolean).join(" "));
 
 function scalar(row) {
-  const [undefinedDraws, low, step, draws, discrete, density, start, stop, outside, ranks, lags] =
+  const [undefinedDraws, low, step, draws, discrete, density, start, stop, outside, ranks, lags, logs] =
     fit.sketches[row];
   const value = (level) => 2 * (low / 2 + (step / 2) * level);
   const values = bytes(draws).map((level) => (level > TOP ? NaN : value(level)));
@@ -21,50 +21,81 @@ function scalar(row) {
   return {
     axis: { label: fit.rows[row][0], range: [low, high], whole: discrete },
     values, undefinedDraws, low, discrete, outside, ends: [value(start), value(stop)],
-    density: bytes(density), ranks: bytes(ranks), lags: bytes(lags),
+    density: bytes(density), ranks: bytes(ranks), lags: bytes(lags), logs,
   };
+}
+
+function logged(one) {
+  if (!one.logs || !byId("logged").checked) return one;
+  const [low, step, draws] = one.logs;
+  const axis = { label: one.axis.label, range: [low, low + TOP * step], isLog: true };
+  return { ...one, axis, values: bytes(draws).map((level) => low + step * level) };
+}
+
+// Names are searched word by word, whatever their case, accents and brackets.
+const UNACCENTED = { ł: "l", ø: "o", đ: "d", ð: "d", ħ: "h", ı: "i", ß: "ss", æ: "ae", œ: "oe" };
+const folded = (text) =>
+  text.normalize("NFKD").toLowerCase().replace(/\p{M}/gu, "").replace(/./gu, (c) => UNACCENTED[c] ?? c);
+const wordsOf = (text) => folded(text).match(/[\p{L}\p{N}]+/gu) ?? [];
+const rowWords = fit.rows.map(([name]) => wordsOf(name));
+
+function matching(query) {
+  const fits = (part, word) => (/^\d/.test(part) ? word.startsWith(part) : word.includes(part));
+  const parts = wordsOf(query);
+  return upTo(fit.rows.length).filter((row) =>
+    parts.every((part) => rowWords[row].some((word) => fits(part, word))));
 }
 
 // The summary
 
-const view = { column: 0, sign: 0, page: 0 };
+const view = { column: 0, sign: 0 };
 const failing = fit.columns.map((name) => new Set(fit.failing[name]));
 const alphabet = new Intl.Collator("en", { numeric: true });
+const figures = new Float64Array(Uint8Array.from(bytes(fit.figures)).buffer);
+const figuresAt = (place, width = fit.columns.length - 1) =>
+  figures.subarray(place * width, (place + 1) * width);
 
 function compare(a, b) {
+  const fails = (row) => failing.some((rows) => rows.has(row));
+  if (!view.sign) return fails(b) - fails(a) || a - b;
   if (!view.column) return view.sign * alphabet.compare(fit.rows[a][0], fit.rows[b][0]);
-  const ranks = fit.ranks[view.column - 1];
-  return !ranks[a] - !ranks[b] || view.sign * (ranks[a] - ranks[b]); // NaN is last either way
+  const [one, other] = [a, b].map((row) => figuresAt(fit.places[row])[view.column - 1]);
+  return isNaN(one) - isNaN(other) || view.sign * ((one > other) - (one < other)); // NaN is last
 }
 
-function button(words, onclick) {
-  return Object.assign(element("button", {}, words), { onclick });
-}
-
-function tableRow(row) {
-  const [name, ...cells] = fit.rows[row];
+function tableRow([name, ...cells], row) {
   const choose = button(name, () => {
-    byId("chosen").value = row;
-    showParameter();
+    go({ chosen: row });
     byId("parameter").scrollIntoView();
     byId("chosen").focus();
   });
   const cell = (text, i) =>
     element("td", failing[i + 1].has(row) ? { class: "failing" } : {}, text);
-  return element("tr", {}, element("th", { scope: "row", title: name }, choose), ...cells.map(cell));
+  return element("tr", {}, element("th", { scope: "row" }, choose), ...cells.map(cell));
 }
 
-function showTable(page) {
-  const wanted = byId("search").value.trim().toLowerCase();
-  const found = upTo(fit.rows.length).filter((i) => fit.rows[i][0].toLowerCase().includes(wanted));
-  const first = (view.page = page) * PAGE;
-  const shown = found.sort(compare).slice(first, first + PAGE);
-  document.querySelector("tbody").replaceChildren(...shown.map(tableRow));
-  byId("previous").disabled = !page;
-  byId("next").disabled = first + PAGE >= found.length;
-  byId("count").textContent = found.length
-    ? `${count(first + 1)} to ${count(first + shown.length)} of ${count(found.length)}`
+// All rows are in the page, so that copying and printing get them all.
+const tableRows = fit.rows.map(tableRow);
+
+function sortTable() {
+  const order = upTo(fit.rows.length).sort(compare);
+  document.querySelector("tbody").replaceChildren(...order.map((row) => tableRows[row]));
+}
+
+function searchTable() {
+  const found = new Set(matching(byId("search").value));
+  tableRows.forEach((node, row) => node.classList.toggle("unmatched", !found.has(row)));
+  byId("count").textContent = found.size
+    ? `${count(found.size)} of ${count(fit.rows.length)} rows`
     : "No name matches.";
+}
+
+function saveTable() {
+  const shown = new Map(fit.places.map((place, row) => [place, fit.rows[row][0]]));
+  const leftOut = fit.leftOut.values();
+  const rows = upTo(fit.rows.length + fit.leftOut.length).map((place) =>
+    [shown.get(place) ?? leftOut.next().value, ...figuresAt(place)]);
+  saveCsv("summary", [fit.columns, ...rows]);
 }
 
 function heading(name, column) {
@@ -73,7 +104,7 @@ function heading(name, column) {
     view.column = column;
     document.querySelector("[aria-sort]")?.removeAttribute("aria-sort");
     cell.setAttribute("aria-sort", view.sign === 1 ? "ascending" : "descending");
-    showTable(0);
+    sortTable();
   }));
   return cell;
 }
@@ -137,7 +168,7 @@ function ranks(width, one) {
   const ticks = upTo(chains).map((chain) => [base(chain) + 0.4, String(chain + 1)]);
   const plot = chart(
     width,
-    { label: "rank among all draws", range: [0, total], whole: true },
+    { label: `rank of ${one.axis.label}`, range: [0, total], whole: true },
     { label: "chain", range: [0, chains], ticks },
   );
   for (const chain of upTo(chains)) {
@@ -156,7 +187,7 @@ function autocorrelation(width, one) {
   const lags = [-0.5, points.length - 0.5];
   const plot = chart(
     width,
-    { label: "lag", range: lags, whole: true },
+    { label: `lag of ${one.axis.label}`, range: lags, whole: true },
     { label: "autocorrelation", range: [Math.min(-0.2, ...points.map(([, y]) => y)), 1] },
   );
   plot.bars(points, 0.7, BLUE);
@@ -201,39 +232,83 @@ function energy(width) {
 
 function show(draw, ...scalars) {
   const holder = byId(draw.name)?.querySelector("div");
+  if (!holder) return;
   const empty = scalars.find((one) => one.undefinedDraws === total);
-  holder?.replaceChildren(...(empty
+  holder.replaceChildren(...(empty
     ? [caption(`Every draw of ${empty.axis.label} is NaN or infinite.`)]
     : draw(Math.max(holder.clientWidth, 240), ...scalars)));
+  const name = [draw.name, ...scalars.map((one) => one.axis.label)].join(" ");
+  if (holder.querySelector("svg")) holder.append(savingButtons(holder, name));
 }
 
-function showParameter() {
-  const one = scalar(byId("chosen").value);
-  for (const draw of [trace, density, ranks, autocorrelation]) show(draw, one);
+// What is charted stands in the address, so that Back, a reload and a link all restore it.
+const PICKERS = ["chosen", "across", "up"];
+
+function state() {
+  const [worst, partner] = fit.opening;
+  const found = { chosen: worst, across: partner, up: worst, logged: 1 };
+  for (const [key, text] of new URLSearchParams(location.hash.slice(1))) {
+    if (key === "logged" || fit.rows[+text]) found[key] = +text;
+  }
+  return found;
 }
 
-function showPairs() {
-  show(pairs, scalar(byId("across").value), scalar(byId("up").value));
+function go(changes) {
+  history.pushState(null, "", `#${new URLSearchParams({ ...state(), ...changes })}`);
+  showCharts();
+}
+
+// A long list has the start of each variable, and a box beside it finds the others.
+function fillList(id, current) {
+  const found = matching(byId(`find-${id}`)?.value ?? ""), seen = new Map();
+  const turn = found.map((row) => {
+    const variable = fit.rows[row][0].split("[")[0];
+    return seen.set(variable, (seen.get(variable) ?? 0) + 1).get(variable);
+  });
+  const first = upTo(found.length).sort((a, b) => turn[a] - turn[b]).slice(0, LISTED);
+  const rows = [...new Set([current, ...first.map((i) => found[i])])].sort((a, b) => a - b);
+  const options = rows.map((row) => new Option(fit.rows[row][0], row));
+  if (found.length > LISTED) {
+    const more = new Option(`and ${count(found.length - LISTED)} more: type to find one`);
+    options.push(Object.assign(more, { disabled: true }));
+  }
+  byId(id).replaceChildren(...options);
+  byId(id).value = current;
 }
 
 function showCharts() {
-  if (fit.rows.length) {
-    showParameter();
-    showPairs();
-  }
   show(energy);
+  if (!fit.rows.length) return;
+  const now = state(), one = scalar(now.chosen), pair = [now.across, now.up].map(scalar);
+  for (const id of PICKERS) fillList(id, now[id]);
+  byId("logged").checked = now.logged;
+  byId("logged").disabled = !pair.some((own) => own.logs);
+  for (const draw of [trace, density, ranks, autocorrelation]) show(draw, one);
+  show(pairs, ...pair.map(logged));
 }
 
 if (!fit.hasChains) for (const node of document.querySelectorAll(".of-chains")) node.remove();
 document.querySelector("thead tr").append(...fit.columns.map(heading));
-for (const id of ["chosen", "across", "up"]) {
-  byId(id).append(...fit.rows.map(([name], row) => new Option(name, row)));
-  byId(id).onchange = id === "chosen" ? showParameter : showPairs;
+for (const id of PICKERS) {
+  byId(id).onchange = () => go({ [id]: byId(id).value });
+  if (fit.rows.length <= LISTED) continue;
+  const finder = element("input", {
+    id: `find-${id}`, type: "search", placeholder: "Find", "aria-label": "Find", autocomplete: "off",
+  });
+  finder.oninput = () => fillList(id, state()[id]);
+  finder.onkeydown = ({ key }) => {
+    const [row] = matching(finder.value);
+    if (key === "Enter" && row !== undefined) go({ [id]: row });
+  };
+  byId(id).parentNode.after(finder);
 }
-byId("up").value = Math.min(1, fit.rows.length - 1);
-byId("search").oninput = () => showTable(0);
-byId("previous").onclick = () => showTable(view.page - 1);
-byId("next").onclick = () => showTable(view.page + 1);
-window.onresize = showCharts;
-showTable(0);
+byId("logged").onchange = () => go({ logged: +byId("logged").checked });
+byId("search").oninput = searchTable;
+byId("save-table").onclick = saveTable;
+let drawnWidth = innerWidth;
+// A phone's keyboard or address bar changes only the height, and must not close an open list.
+window.onresize = () => drawnWidth !== (drawnWidth = innerWidth) && showCharts();
+window.onpopstate = window.onpageshow = showCharts;
+sortTable();
+searchTable();
 showCharts();

@@ -16,7 +16,8 @@ function element(tag, attributes = {}, ...children) {
 }
 
 // Round ticks. Those of a range such as 1e9 ± 1 count from an offset, which the label states.
-function axis({ label, range: [low, high], whole, ticks }, most) {
+function axis({ label, range: [low, high], whole, ticks, isLog }, most) {
+  if (isLog) return { label, suffix: " (log axis)", low, high, ticks: logTicks(low, high, most) };
   if (low === high) {
     const reach = Math.abs(low) / 10 || 1;
     return { label, low: low - reach, high: low + reach, ticks: [[low, numeral(low)]] };
@@ -33,6 +34,21 @@ function axis({ label, range: [low, high], whole, ticks }, most) {
   ]);
   const suffix = offset ? ` ${offset > 0 ? "−" : "+"} ${numeral(Math.abs(offset), 15)}` : "";
   return { label, suffix, low, high, ticks };
+}
+
+// For a range of powers of ten.
+function logTicks(low, high, most) {
+  const values = high - low < 1
+    ? axis({ range: [10 ** low, 10 ** high] }, most).ticks.map(([value]) => value)
+    : axis({ range: [low, high], whole: true }, most).ticks.map(([power]) => 10 ** power);
+  const between = high - low >= 1 && high - low < 2.5;
+  return (between ? [0.3 * values[0], ...values.flatMap((value) => [value, 3 * value])] : values)
+    .map((value) => [Math.log10(value), numeral(value)])
+    .filter(([power]) => power >= low && power <= high);
+}
+
+function button(words, onclick) {
+  return Object.assign(element("button", {}, words), { onclick });
 }
 
 function numeral(value, digits = 6) {

@@ -32,6 +32,7 @@ class Sketch(NamedTuple):
     outside: int = 0  # how many draws lie beyond those
     ranks: str = ""
     autocorrelation: str = ""
+    logs: tuple[float, float, str] | None = None  # for a scale: low, step and draws of its log10
 
 
 def draw_order(divergent: NDArray[np.bool_], most_divergent: int) -> NDArray[np.intp]:
@@ -45,7 +46,7 @@ def draw_order(divergent: NDArray[np.bool_], most_divergent: int) -> NDArray[np.
     return np.argsort(key, stable=True)
 
 
-def sketch(draws: NDArray[Any], kept: NDArray[np.intp]) -> Sketch:
+def sketch(draws: NDArray[Any], kept: NDArray[np.intp], *, is_logged: bool = False) -> Sketch:
     """Reduce a (chain, draw) array. Only the pooled draws at `kept` survive one by one."""
     values = without_rounding(draws.astype(np.float64))
     finite = np.isfinite(values)
@@ -63,6 +64,10 @@ def sketch(draws: NDArray[Any], kept: NDArray[np.intp]) -> Sketch:
         found = found._replace(discrete=True, density=_heights(counts))
     else:
         found = _with_density(found, levels[finite], least_width=0.6 * whole)
+    if is_logged:
+        logs = np.log10(values.ravel())
+        unit = float(np.ptp(logs)) / _TOP or 1
+        found = found._replace(logs=(logs.min(), unit, _encode((logs[kept] - logs.min()) / unit)))
     if undefined or low == high or values.shape[1] < 4:
         return found
     return found._replace(ranks=_ranks(values), autocorrelation=_autocorrelation(levels))

@@ -48,6 +48,8 @@ class Record:
         The scalars of the parameters block, in CmdStan's order.
     for_checks
         The variables that serve only for checks: `log_lik`, `lprior` and replicates.
+    derived
+        The expression of each variable that `Fit.derive` added; empty for a function.
     request
         A hash of the code, data and options, by which a saved fit is reused.
     stanc_o1, outdated
@@ -72,6 +74,7 @@ class Record:
     stan_exception: str = ""
     parameter_columns: list[str] = field(default_factory=list)
     for_checks: list[str] = field(default_factory=lambda: [*LOG_DENSITIES])
+    derived: dict[str, str] = field(default_factory=dict)
     request: str = ""
     seconds: float | None = None
     versions: dict[str, str] = field(default_factory=dict)
@@ -126,9 +129,13 @@ class Result:
 
     @property
     def notes(self) -> list[str]:
-        if not self.is_prior:
-            return self.record.notes
-        return [*self.record.notes, "These are draws of the PRIOR: the likelihood was left out."]
+        notes = list(self.record.notes)
+        if self.record.derived:
+            parts = (f"{name} = {own or 'a function'}" for name, own in self.record.derived.items())
+            notes.append(f"Derived: {'; '.join(parts)}.")
+        if self.is_prior:
+            notes.append("These are draws of the PRIOR: the likelihood was left out.")
+        return notes
 
     @property
     def plotted(self) -> list[str]:

@@ -1,8 +1,6 @@
 """Tables of statistics of the draws."""
 
-import operator
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from numbers import Real
 from typing import Any, Literal
 
@@ -19,14 +17,6 @@ PROBS = (0.025, 0.25, 0.5, 0.75, 0.975)
 Interval = Literal["eti", "hdi"]
 
 _MODE_REACH = 20  # interquartile ranges; farther draws would leave the bulk a single grid cell
-_COMPARISONS = {
-    "<=": operator.le,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    ">": operator.gt,
-}
 
 
 def percent(prob: float) -> str:
@@ -112,36 +102,3 @@ def _mode(values: NDArray[np.float64]) -> float:
     reach = _MODE_REACH * (upper - lower) or np.inf
     grid, height = density(values, (lower - reach, upper + reach))
     return float(grid[height.argmax()])
-
-
-def probability(
-    shape: tuple[int, int], draws: Callable[[str], Any], event: str | NDArray[np.bool_]
-) -> float:
-    if isinstance(event, str):
-        parts = re.split(r"(<=|>=|==|!=|<|>)(?![^\[]*\])", event)
-        if len(parts) != 3:
-            raise OptionError(
-                f"Cannot read the event {event!r}. Write one comparison, such as 'delta < 0' or "
-                "'theta[1] > theta[2]', or pass a Boolean array computed from the draws."
-            )
-        event = _COMPARISONS[parts[1]](*(_side(draws, part.strip()) for part in parts[::2]))
-    happened = np.asarray(event)
-    if happened.dtype != bool or happened.size != np.prod(shape):
-        raise OptionError("The event must be true or false once for each draw.")
-    return float(happened.mean())
-
-
-def _side(draws: Callable[[str], Any], text: str) -> Any:
-    if re.match(r"[-+.\d]", text):
-        try:
-            return float(text)
-        except ValueError:
-            raise OptionError(f"{text!r} is neither a number nor a name.") from None
-    if re.search(r"[-+*/]", re.sub(r"\[.*?\]", "", text)):
-        raise OptionError(f"For {text!r}, pass a Boolean array, as in fit['a'] - fit['b'] > 1.")
-    values = draws(text)
-    if isinstance(values, tuple) or values.ndim > 2:
-        raise OptionError(f"{text} has several elements. Name one, as summary() does.")
-    if np.isnan(values).any():
-        raise OptionError(f"{text} has NaN draws, for which the event is neither true nor false.")
-    return values

@@ -7,10 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bayeskit.errors import ModelError, OptionError, listing, warn
-from bayeskit.language.program import LOG_DENSITIES, REPLICATE
+from bayeskit.assembly import without_folders
+from bayeskit.errors import BayeskitError, ModelError, OptionError, listing, warn
+from bayeskit.language.program import LOG_DENSITIES, REPLICATE, Program
+from bayeskit.nuts.requests import Request
 from bayeskit.posterior.draws import Draws
 from bayeskit.posterior.result import Result
+from bayeskit.progress import Progress
+from bayeskit.toolchain.discovery import candidates
 from bayeskit.workflow.comparison import as_dataset
 from bayeskit.workflow.groups import groups_of
 from bayeskit.workflow.priors import log_prior
@@ -75,6 +79,16 @@ def plot_predictive(
     return plot_replicates(panels, kind, result.record, function and (name, function))
 
 
+def for_report(result: Result) -> "Figure | str":
+    """The predictive check, or why there is none. It installs no toolchain."""
+    if not result.program.parameters or all(own.problem() for own in candidates()):
+        return "It needs the fit's program, and a toolchain to run it."
+    try:
+        return plot_predictive(result, None, None, None)
+    except BayeskitError as error:
+        return without_folders(str(error), result.program)
+
+
 def variable_behind(result: Result, name: str | None) -> str | None:
     """The data variable that has this name, or that was taken from this column."""
     if name is None or name in result.program.data:
@@ -82,19 +96,20 @@ def variable_behind(result: Result, name: str | None) -> str | None:
     return next((own for own, column in result.data.columns.items() if column == name), name)
 
 
-def is_derived(result: Result, name: str) -> bool:
+def is_derived(program: Program, name: str) -> bool:
     """Whether a variable for checks is one that only a companion can give."""
-    program = result.program
-    is_replicate = (
-        name.endswith(REPLICATE) and name.removesuffix(REPLICATE) in program.facts.outcomes
-    )
-    is_own = name in program.outputs or name in result.draws.arrays
-    return (name in LOG_DENSITIES or is_replicate) and not is_own and bool(program.parameters)
+    stem = name.removesuffix(REPLICATE)
+    is_for_checks = name in LOG_DENSITIES or (stem != name and stem in program.facts.outcomes)
+    return is_for_checks and name not in program.outputs and bool(program.parameters)
 
 
 def with_checks(result: Result, names: set[str]) -> Result:
     """Add those of the variables that are for checks, and that the fit did not store."""
-    derived = [name for name in sorted(names) if is_derived(result, name)]
+    derived = [
+        name
+        for name in sorted(names - result.draws.arrays.keys())
+        if is_derived(result.program, name)
+    ]
     for name in derived:
         if name not in result.computed:
             result.computed[name] = _derived(result, name)
@@ -105,6 +120,26 @@ def with_checks(result: Result, names: set[str]) -> Result:
     arrays = result.draws.arrays | {n: a for own in found for n, a in own.arrays.items()}
     dims = result.draws.dims | {n: d for own in found for n, d in own.dims.items()}
     return replace(result, draws=Draws(arrays, dims, result.draws.labels))
+
+
+def keeping(request: Request, progress: Progress) -> Result:
+    """Run a fit whose `parameters` may name derived variables, which need all the others first."""
+    program, asked = request.program, set(request.settings.parameters or ())
+    derived = {name for name in asked if is_derived(program, name)}
+    if not derived:
+        return request.run(progress)
+    settings = replace(request.settings, parameters=sorted(asked - derived | {*program.parameters}))
+    result = with_checks(replace(request, settings=settings).run(progress), derived)
+    arrays = {
+        n: a for n, a in result.draws.arrays.items() if n.partition(".")[0] in {*asked, "lp__"}
+    }
+    for_checks = [*result.record.for_checks, *sorted(derived)]
+    return replace(
+        result,
+        draws=replace(result.draws, arrays=arrays),
+        settings=replace(result.settings, parameters=request.settings.parameters),
+        record=replace(result.record, for_checks=for_checks, request=request.digest),
+    )
 
 
 def _derived(result: Result, name: str) -> Draws:
@@ -161,19 +196,16 @@ def tree_with_checks(result: Result) -> "DataTree":
             drawn.append(over_draws(observed[-1], own.replicates.reshape(*shape, *sizes)))
         tree["observed_data"], tree[predictive] = (xr.merge(own) for own in (observed, drawn))
 
+    program = result.program
     steps = {
         add_scores: not has_own_scores(result) and not result.is_prior,
-        add_prior: "lprior" not in result.program.outputs,
-        add_replicates: not result.program.replicated,
+        add_replicates: not program.replicated,
+        # Few need this, so a program that has the rest by hand is spared a compile.
+        add_prior: not program.for_checks,
     }
-    # A program that has some of these itself gets what it asks for, and no compile.
-    for step, is_needed in (
-        steps.items()
-        if not result.program.for_checks or result.program.bundled
-        else list(steps.items())[::2]
-    ):
+    for step, is_needed in steps.items():
         try:
-            if is_needed and result.program.parameters:
+            if is_needed and program.parameters:
                 step()
         except ModelError as error:
             warn(str(error))

@@ -203,7 +203,8 @@ def own_scores(result: Result, purpose: str) -> Scores:
     size = (shape[0] or 0) if len(shape) == 1 else 0
     is_known = "log_lik" in result.draws.arrays or "log_lik" in result.computed
     if not is_known and size * np.prod(result.draws.shape) > MANY_NUMBERS:
-        if large := _unprinted(result, data.values, log_likelihood(with_sample(result)), purpose):
+        large = _unprinted(result, data.values, log_likelihood(with_sample(result)), purpose)
+        if large:
             return large
     values = log_likelihood(with_variables(result, ["log_lik"])).values
     stored = values.reshape(values.shape[0] * values.shape[1], -1)

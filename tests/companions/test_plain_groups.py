@@ -69,5 +69,5 @@ def test_checks_and_effects_by_group(fit):
     assert figure.axes[1].lines[0].get_xdata()[0] == pytest.approx(ROWS["y"][1::3].mean())
     found = fit.effect("group")
     np.testing.assert_allclose(found.draws, fit.predict({"group": list("abc")})["expected"])
-    with pytest.raises(bk.OptionError, match="by is 'grp'.*Did you mean 'group'"):
+    with pytest.raises(bk.OptionError, match=r"by is 'grp'.*Did you mean 'group'"):
         fit.plot_predictive("y", by="grp")

@@ -8,7 +8,6 @@ from support import ERRORS, PROGRAMS, assert_mean
 
 import bayeskit as bk
 
-
 LINE = PROGRAMS / "plain_line.stan"
 RANDOM = np.random.default_rng(1)
 TABLE = pd.DataFrame({"x": RANDOM.uniform(10, 20, 24), "site": list("abc") * 8})

@@ -3,6 +3,7 @@ import re
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
 from scipy.signal import lfilter
@@ -65,7 +66,12 @@ def show(browser, tmp_path):
     path = tmp_path / "fit.html"
     page.on("pageerror", trouble.append)
     page.on("console", lambda message: trouble.append(message.text))
-    page.on("request", lambda request: request.url == path.as_uri() or trouble.append(request.url))
+    page.on(
+        "request",
+        lambda request: (
+            request.url.startswith((path.as_uri(), "data:", "blob:")) or trouble.append(request.url)
+        ),
+    )
 
     def open_report(result):
         page.goto(write(result, path).as_uri())
@@ -77,7 +83,7 @@ def show(browser, tmp_path):
 
 
 def names(page):
-    return page.locator("tbody th").all_text_contents()
+    return page.locator("tbody tr:not(.unmatched) th").all_text_contents()
 
 
 def texts(page, figure):
@@ -102,7 +108,8 @@ def test_verdict_comes_first_and_cells_are_the_printed_ones(show):
     assert page.locator("h2").first.text_content() == "Do not rely on these draws yet"
     assert "7 of 2,000 draws ended in a divergence" in page.inner_text("#verdict")
     *cells, tail = page.locator("tbody td").all_text_contents()
-    assert cells == layouts.rows(result.statistics, 2)[1][1:-1]
+    assert float(cells.pop(1)) == pytest.approx(result.statistics["se_mean"].item(), rel=0.05)
+    assert cells == layouts.rows(result.statistics.drop(columns="se_mean"), 2)[1][1:-1]
     assert int(tail) == round(result.statistics.loc["mu", "tail_eff"])
     assert all(words in page.inner_text("#model") for words in ("mu ~ flat", "271828"))
     bfmi = re.findall(r"\d\.\d\d", page.inner_text("#energy figcaption"))
@@ -120,16 +127,19 @@ def test_sorting_is_numeric_with_nan_last(show):
     assert page.text_content("[aria-sort=descending]") == "mean"
 
 
-def test_search_paging_and_choosing(show):
+def test_search_and_choosing(show):
     page = show(simulated({"mu": noise(2, 50), "theta": noise(2, 50, 40)}))
-    page.click("#next")
-    assert page.text_content("#count") == "26 to 41 of 41"
-    page.fill("#search", "THETA[4")
-    assert names(page) == ["theta[4]", "theta[40]"]
+    for query in ("THETA[4", "theta 4"):
+        page.fill("#search", query)
+        assert names(page) == ["theta[4]", "theta[40]"]
     page.get_by_role("button", name="theta[40]").press("Enter")
     assert "theta[40]" in texts(page, "trace")
     page.keyboard.press("ArrowUp")
     assert "theta[39]" in texts(page, "density")
+    page.go_back()
+    assert page.locator("#chosen option:checked").text_content() == "theta[40]"
+    assert "rank of theta[40]" in texts(page, "ranks")
+    assert "lag of theta[40]" in texts(page, "autocorrelation")
     page.fill("#search", "sigma")
     assert (names(page), page.text_content("#count")) == ([], "No name matches.")
 
@@ -138,12 +148,14 @@ def test_charts_show_the_draws(show):
     slow = lfilter([1], [1, -0.8], noise(4, 5000))
     apart = noise(4, 5000) + np.array([[0], [0], [0], [50]])
     page = show(simulated({"slow": slow, "apart": apart, "coin": (noise(4, 5000) > 0.6745) * 1}))
+    assert "apart" in texts(page, "trace")  # a bad fit opens on what is wrong
+    page.select_option("#chosen", label="slow")
     [lags] = bars(page, "autocorrelation")
     assert lags / lags[0] == pytest.approx(0.8 ** np.arange(25), abs=0.04)
     assert "Thinned to 8,000 of 20,000 draws" in page.inner_text("#trace")
     page.select_option("#chosen", label="apart")
     assert (bars(page, "ranks")[3] > 0).tolist() == [False] * 15 + [True] * 5
-    assert page.locator("tbody tr").nth(1).locator(".failing").count() == 3
+    assert page.locator("tbody tr", has_text="apart").locator(".failing").count() == 3
     page.select_option("#chosen", label="coin")
     [[zeros, ones]] = bars(page, "density")
     assert zeros / ones == pytest.approx(3, abs=0.15)
@@ -160,6 +172,8 @@ def test_pairs_mark_the_divergent_draws(show):
     x = noise(2, 100)
     x.flat[[1, 4, 7]] = [-30, 0, 30]
     page = show(simulated({"x": x, "y": -x}, divergences=3))
+    page.select_option("#across", label="x")
+    page.select_option("#up", label="y")
     marked = crosses(page)
     assert np.diff(marked[:, 0]) == pytest.approx([np.ptp(marked[:, 0]) / 2] * 2, abs=1)
     assert np.all(np.diff(marked[:, 1]) > 0)
@@ -233,8 +247,10 @@ def test_five_thousand_scalars_stay_small_and_keep_their_divergences(show, tmp_p
     page = show(simulated({"theta": noise(4, 1000, 5000), "tau": noise(4, 1000)}, divergences=90))
     assert (tmp_path / "fit.html").stat().st_size < 5e6
     page.fill("#search", "theta[5000]")
-    page.click("tbody button")
+    page.click("tbody tr:not(.unmatched) button")
     assert re.search(r"Thinned to \d+ of 4,000 draws", page.inner_text("#trace"))
+    assert page.locator("#up option").count() < 50
+    page.fill("#find-up", "theta 5000")
     page.select_option("#up", label="theta[5000]")
     assert len(crosses(page)) == 90
     page.select_option("#chosen", label="tau")
@@ -244,11 +260,51 @@ def test_five_thousand_scalars_stay_small_and_keep_their_divergences(show, tmp_p
 def test_beyond_the_limit_the_worst_and_every_variable_are_kept(show):
     theta = noise(2, 40, MAX_SCALARS + 499)
     theta[0, :, -1] += 50
-    page = show(simulated({"theta": theta, "tau": noise(2, 40)}))
+    page = show(result := simulated({"theta": theta, "tau": noise(2, 40)}))
     assert "500 scalars of theta are left out" in page.inner_text("#left-out")
     for name in ("tau", f"theta[{MAX_SCALARS + 499}]"):
         page.fill("#search", name)
         assert names(page) == [name]
+    table = pd.read_csv(saved(page, "#save-table"), index_col=0, float_precision="round_trip")
+    np.testing.assert_array_equal(table["mean"], result.statistics["mean"])
+    assert list(table.index) == list(result.statistics.index)
+
+
+def saved(page, button):
+    with page.expect_download() as download:
+        page.click(button)
+    return download.value.path()
+
+
+def test_a_reader_can_take_a_figure_away_and_find_a_name_without_its_accents(show):
+    page = show(simulated({"theta": noise(2, 500, 2)}, labels=["Žďár", "Łódź"]))
+    svg = saved(page, "#trace button:text('SVG')").read_text()
+    assert all(words in svg for words in ("xmlns", "theta[Žďár]", "chain 2"))
+    assert saved(page, "#trace button:text('PNG')").read_bytes().startswith(b"\x89PNG")
+    for query, found in (("zdar", "theta[Žďár]"), ("Lodz", "theta[Łódź]")):
+        page.fill("#search", query)
+        assert names(page) == [found]
+
+
+def test_nothing_is_lost_in_print_and_names_stay_in_view_on_a_phone(show):
+    page = show(simulated({"theta": 1e5 * noise(2, 50, 60)}, code="x" * 300))
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.evaluate("document.querySelector('.scrolls').scrollLeft = 999")
+    assert page.locator("tbody th").first.bounding_box()["x"] > 0
+    page.fill("#search", "theta 7")
+    page.set_viewport_size({"width": 680, "height": 1000})  # the text of an A4 page
+    page.emulate_media(media="print")
+    assert page.locator("tbody tr:visible").count() == 60
+    assert page.evaluate("document.documentElement.scrollWidth") <= 680
+
+
+def test_a_funnel_opens_on_its_scale_with_a_log_axis(show):
+    tau = np.exp(2 * noise(2, 500))
+    tau.flat[[1, 4, 7]] = 1e-4
+    page = show(simulated({"mu": noise(2, 500, seed=1), "tau": tau}, divergences=3))
+    assert {"tau (log axis)", "mu"} < set(texts(page, "pairs"))
+    page.uncheck("#logged")
+    assert "tau" in texts(page, "pairs")
 
 
 @pytest.mark.parametrize("old", [b"", b"\xef\xbb\xbf\n<!-- mine --><HTML>", b"<!DOCTYPE html>"])

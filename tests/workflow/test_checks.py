@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from scipy import stats
-from support import PROGRAMS, assert_mean
+from support import assert_mean
 
 import bayeskit as bk
 
@@ -63,27 +63,15 @@ def test_a_users_flat_prior_is_noticed():
         bk.sample_prior(bk.Model(code=code), seed=1)
 
 
-@pytest.mark.parametrize(
-    ("call", "line"),
-    [
-        ("loo", r"log_lik\[i\] ="),
-        ("dic", r"log_lik\[i\] ="),
-        ("plot_predictive", r"y_rep\[i\] ="),
-        ("prior", r"if \(!prior_only\)"),
-    ],
-)
-def test_a_missing_piece_shows_the_lines_to_add(call, line):
-    fit = bk.fit(
-        PROGRAMS / "mean.stan", {"y": np.arange(20), "prior_mean": 0, "prior_sd": 99}, seed=1
-    )
-    with pytest.raises(bk.ModelError, match=line):
-        getattr(fit, call)()
-
-
 def test_prior_draws_are_marked_however_they_were_made(tmp_path):
-    fit = bk.fit("rate", {"k": 2, "n": 10, "prior_only": 1}, seed=1)
+    fit = bk.fit("common_rate", {"k": [2], "n": [10], "prior_only": 1}, seed=1)
     assert "draws of the PRIOR" in str(bk.load(fit.save(tmp_path / "prior.nc")))
     assert fit.plot_density().get_suptitle().lower() == "prior"
     groups = set(fit.to_arviz(checks=True))
     assert {"prior", "prior_predictive", "observed_data"} < groups
     assert "posterior" not in groups
+
+
+def test_a_switch_that_the_program_lacks_is_not_ignored():
+    with pytest.raises(bk.DataError, match="Call sample_prior"):
+        bk.fit("rate", {"k": 2, "n": 10, "prior_only": 1})

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import ERRORS, PROGRAMS, assert_mean, radon_tables
+from support import ERRORS, assert_mean, radon_tables
 
 import bayeskit as bk
 
@@ -92,11 +92,6 @@ def test_refusals(radon, new, message):
 
 
 def test_what_is_needed_is_named():
-    bare = bk.fit(
-        PROGRAMS / "mean.stan", {"y": np.arange(20), "prior_mean": 0, "prior_sd": 99}, seed=1
-    )
-    with pytest.raises(bk.ModelError, match="no generated quantities"):
-        bare.predict({"y": [1]})
     with pytest.raises(bk.ModelError, match=r"draws of b, which parameters=\[...\] left out"):
         bk.fit("line", bk.example_data("line"), parameters="a", seed=1).predict({"x": 1})
 
