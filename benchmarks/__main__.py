@@ -14,7 +14,13 @@ PARTS = {
         *(best_peer.hierarchical, best_peer.suite, best_peer.groups, efficiency.examples),
         *(waiting.warm, waiting.compiling, waiting.statistics, waiting.loading),
         *(waiting.startup, waiting.million, workflow.batches, workflow.calls, many_rows.many_rows),
-        *(safety.hazards, safety.healthy, safety.calibration, alarms.alarms),
+        *(
+            safety.hazards,
+            safety.healthy,
+            safety.calibration,
+            safety.rewritten_calibration,
+            alarms.alarms,
+        ),
     )
 }
 

@@ -13,7 +13,7 @@ from scipy import stats
 import bayeskit as bk
 from bayeskit.bundled.entries import FOLDER
 from bayeskit.posterior.statistics import describe
-from benchmarks import peers
+from benchmarks import hierarchies, peers
 from benchmarks.suite import CASES
 
 SEEDS = range(1, 21)
@@ -93,3 +93,11 @@ def calibration() -> Iterator[Any]:
     yield bk.calibrate("grouped_means", groups, simulations=500, seed=1)
     X = random.normal(size=(30, 1)) + random.normal([10, 20, 30], 0.3, (30, 3))
     yield bk.calibrate("regression", {"X": X, "y": random.normal(size=30)}, simulations=500, seed=1)
+
+
+def rewritten_calibration() -> Iterator[Any]:
+    """The same for three rewritten programs: centred, binomial by row, and Student-t."""
+    for case in hierarchies.CASES:
+        if case.name in ("meta_analysis", "hatching", "laboratories"):
+            found = bk.calibrate(case.path, case.data(), simulations=200, draws=500, seed=1)
+            yield f"{case.name}: {found}"

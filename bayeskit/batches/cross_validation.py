@@ -74,9 +74,9 @@ def _refits(
 ) -> Iterator[tuple[Indices, Array]]:
     program, datasets = folds.without(held_out)
     used = folds.scores.result.settings
-    own = {"chains": used.chains, "draws": used.draws, "thin": used.thin}
-    own |= {"parameters": list(program.parameters)} | dict(options)  # type: ignore[dict-item]
-    progress = Progress(own.pop("progress", None))  # type: ignore[arg-type]
+    own: dict[str, Any] = {"chains": used.chains, "draws": used.draws, "thin": used.thin}
+    own |= {"parameters": list(program.parameters)} | dict(options)
+    progress = Progress(own.pop("progress", None))
     settings = batch_settings(used.seed if seed is None else seed, own, ["progress", "executor"])
     runner, flagged = Runner(Model._of(program), settings), 0
     for key, outcome in runner.run(dict(enumerate(datasets)), executor, True, progress):

@@ -9,14 +9,14 @@ from bayeskit.companions.new_effects import NewEffects
 from bayeskit.companions.reading import Reading
 from bayeskit.companions.scoring import StatementCode, added_to, with_stable_tails
 from bayeskit.companions.terms import Form, Term
-from bayeskit.companions.units import Unit
+from bayeskit.companions.units import Unit, with_loops
 from bayeskit.language.flow import Flow
 from bayeskit.language.program import LOG_DENSITIES, Program
 from bayeskit.language.rows import Rows
 from bayeskit.language.tree import Node
 from bayeskit.language.unparse import code, operand, text_of
 from bayeskit.rewrites.draft import Draft
-from bayeskit.rewrites.statements import block, bodies, mapped, names_in, needed_for, written
+from bayeskit.rewrites.statements import block, mapped, names_in, needed_for, written
 
 _NOW = "bkc_now_"  # of an outcome while it is being simulated, and of what rests on it
 _JOINT = (
@@ -206,7 +206,8 @@ class _Writer:
             return [with_stable_tails(own, types) for own in new]
 
         statements = self._terms.outcomes.shadowed(draft.sampled, self._outcomes)
-        statements = [self._with_loops(own) for own in mapped(statements, replacement)]
+        statements = mapped(statements, replacement)
+        statements = [with_loops(own, self._units, self._around) for own in statements]
         statements = needed_for(self._results, harness.as_locals(statements))
         return self._simulating(statements)
 
@@ -215,24 +216,18 @@ class _Writer:
             return ""
         total = harness.PRIOR_TOTAL if term.role == Role.PRIOR else harness.POPULATION_TOTAL
         adding = added_to("bkc_added", term, self._draft.types)
-        weight = operand(term.weight) if term.weight else "1"
+        weight = term.weight_text
         return f"""if (bkc_mode == {Mode.AS_WRITTEN}) {{
             real bkc_added = 0; {adding} {total} += {weight} * bkc_added; }}"""
 
-    def _with_loops(self, statement: Node) -> Node:
-        for unit, own in zip(self._units, self._codes, strict=True):
-            if isinstance(own, LoopCode) and statement.parts[:1] == unit.loop.parts[:1]:
-                body = self._draft.parsed(own.around("bkc_body();"), unit.first.statement.start)
-                body = harness.filled(body, [statement.parts[-1]])
-                return statement._replace(parts=(*statement.parts[:-1], block(body)))
-        places = bodies(statement)
-        parts = (
-            self._with_loops(own) if n in places else own for n, own in enumerate(statement.parts)
-        )
-        return statement._replace(parts=tuple(parts))
+    def _around(self, unit: Unit, body: Node) -> list[Node]:
+        own = self._codes[self._units.index(unit)]
+        assert isinstance(own, LoopCode)
+        around = self._draft.parsed(own.around("bkc_body();"), unit.first.statement.start)
+        return harness.filled(around, [body])
 
     def _simulating(self, statements: list[Node]) -> list[Node]:
-        """Where an outcome rests on its own past, run all again for each term, with its draws so far."""
+        """If an outcome rests on its own past, run all again for each term, on the draws so far."""
         draft, opening, reading = self._draft, "", ""
         carried = [(own.carried, self._is_recursive(own)) for own in self._units if own.carried]
         recursive = {own.outcome for own, is_so in carried if is_so and not own.is_transformed}

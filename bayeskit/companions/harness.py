@@ -71,7 +71,7 @@ def is_random(statement: Node) -> bool:
 
 
 def filled(statements: Iterable[Node], body: Sequence[Node]) -> list[Node]:
-    """With `body` in place of the statement `bkc_body();`. It keeps its places in the user's file."""
+    """With `body` in place of the statement `bkc_body();`. It keeps the user's lines."""
 
     def fill(statement: Node) -> Sequence[Node]:
         is_gap = statement.kind == "call_statement" and statement.parts[0].text == "bkc_body"
@@ -105,7 +105,7 @@ def writing_generated(draft: Draft, names: Sequence[str]) -> list[Node]:
 
 
 def _for_some_rows(draft: Draft, loop: Node, names: Sequence[str], others: list[Node]) -> Node:
-    """A loop need not run over all rows if each pass sets its own entry, which nothing else reads."""
+    """A loop need not run for all rows if each pass sets its own entry, and nothing reads it."""
     if loop.kind != "for" or loop.parts[1].kind != "range":
         return loop
     counter, (first, last) = loop.parts[0].text, loop.parts[1].parts

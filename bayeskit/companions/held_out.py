@@ -1,6 +1,7 @@
 """The user's program with its likelihood left out: all of it for the prior, or some for a fold."""
 
 from collections.abc import Callable
+from functools import partial
 
 from bayeskit.companions import harness
 from bayeskit.companions.description import Fault, Role, UnreadableError
@@ -8,8 +9,8 @@ from bayeskit.companions.editing import name_of, prefixed
 from bayeskit.companions.entries import Entries
 from bayeskit.companions.reading import Reading
 from bayeskit.companions.scoring import added_to, by_row
-from bayeskit.companions.terms import Form, summed
-from bayeskit.companions.units import Unit
+from bayeskit.companions.terms import Form, Term, summed
+from bayeskit.companions.units import Unit, with_loops
 from bayeskit.language.program import Program
 from bayeskit.language.source import Source
 from bayeskit.language.tree import Node
@@ -17,7 +18,6 @@ from bayeskit.language.unparse import code, operand
 from bayeskit.rewrites.draft import Draft
 from bayeskit.rewrites.statements import (
     adds_to_density,
-    block,
     bodies,
     leaves,
     mapped,
@@ -39,51 +39,44 @@ def write_prior(program: Program) -> tuple[Source, set[str]]:
         subjects = [own.variate for own in terms.densities(term.value)] or [term.value]
         covered |= terms.sources.rests_on(*subjects)
     texts = {term.statement: "" for term in terms.of(Role.LIKELIHOOD, Role.CONSTANT)}
-    partial = [own for own in reading.units if own.carried and own.carried.is_partial]
-    for unit in partial:
+    mixed = [own for own in reading.units if own.carried and own.carried.is_partial]
+    for unit in mixed:
         if unit.form != Form.ENTRIES or not unit.first.density or not unit.carried:
-            reason = "Some entries here are data and some are parameters. Give each kind a statement of its own."
+            reason = "Some entries here are data and some are parameters. Write them apart."
             raise UnreadableError(Fault(unit.first.statement.start, reason))
         entries = Entries(unit.first.density, reading.draft.types)
         cell = entries.bound(unit.carried.cells, "c")
         texts[unit.first.statement] = f"""{{ int bkc_n = {entries.count}; {entries.opening}
             for (bkc_i in 1 : bkc_n) if (is_nan({cell})) target += {entries.score}; }}"""
         covered |= terms.sources.rests_on(unit.variate)
-    outcomes = {own.carried.outcome for own in partial if own.carried}
+    outcomes = {own.carried.outcome for own in mixed if own.carried}
     return _finished(reading, texts, outcomes, lambda own: own), covered
 
 
 def write_folds(program: Program) -> Source:
     """Each term is multiplied by its entry of the data `bkc_kept`."""
     reading = Reading(program, is_frozen=False)
-    draft, texts = reading.draft, {}
-    for unit in reading.units:
-        for term in unit.terms:
-            texts[term.statement] = (
-                _kept(unit, draft)
-                if unit.form != Form.LOOP
-                else (
-                    f"""if (bkc_share > 0) {{ real bkc_added = 0; {added_to("bkc_added", term, draft.types)}
-                target += bkc_share * {operand(term.weight) if term.weight else 1} * bkc_added; }}"""
-                )
-            )
+    draft = reading.draft
+    texts = {
+        term.statement: _kept_in_loop(term, draft) if unit.form == Form.LOOP else _kept(unit, draft)
+        for unit in reading.units
+        for term in unit.terms
+    }
 
-    def counted(statement: Node) -> Node:
-        for unit in reading.units:
-            if unit.form == Form.LOOP and statement.parts[:1] == unit.loop.parts[:1]:
-                count = f"num_elements({code(unit.variate)})" if _is_several(unit, draft) else "1"
-                opening = draft.parsed(
-                    f"real bkc_share = bkc_kept[bkc_t + 1]; bkc_t += {count};", statement.start
-                )
-                return statement._replace(
-                    parts=(*statement.parts[:-1], block([*opening, statement.parts[-1]]))
-                )
-        places = bodies(statement)
-        parts = (counted(own) if n in places else own for n, own in enumerate(statement.parts))
-        return statement._replace(parts=tuple(parts))
+    def counting(unit: Unit, body: Node) -> list[Node]:
+        count = f"num_elements({code(unit.variate)})" if _is_several(unit, draft) else "1"
+        opening = f"real bkc_share = bkc_kept[bkc_t + 1]; bkc_t += {count};"
+        return [*draft.parsed(opening, body.start), body]
 
     draft.append("data", "int bkc_terms; vector[bkc_terms] bkc_kept;", 0)
+    counted = partial(with_loops, units=reading.units, change=counting)
     return _finished(reading, texts, set(), counted, "int bkc_t = 0;")
+
+
+def _kept_in_loop(term: Term, draft: Draft) -> str:
+    return f"""if (bkc_share > 0) {{
+        real bkc_added = 0; {added_to("bkc_added", term, draft.types)}
+        target += bkc_share * {term.weight_text} * bkc_added; }}"""
 
 
 def _is_several(unit: Unit, draft: Draft) -> bool:
@@ -93,7 +86,7 @@ def _is_several(unit: Unit, draft: Draft) -> bool:
 
 def _kept(unit: Unit, draft: Draft) -> str:
     term, share = unit.first, "bkc_kept[bkc_t + bkc_i]"
-    weight = operand(term.weight) if term.weight else "1"
+    weight = term.weight_text
     loop, last = "", "bkc_n"
     if unit.form == Form.ENTRIES and term.density:
         entries = Entries(term.density, draft.types)

@@ -2,7 +2,7 @@
 
 To draw from it, no pattern of code is looked for. The pass is run again with one of its densities
 taken as 1 and the others as 0, which gives that part's probability; and once with the outcome at 0,
-if the program asks whether it is. Those probabilities must add up to 1, which is checked by numbers.
+if the program asks whether it is. Those probabilities must add up to 1, which is checked.
 """
 
 from bayeskit.companions.description import Fault, Mode

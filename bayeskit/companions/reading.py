@@ -40,7 +40,10 @@ class Reading:
         self.fitted_copy = freeze(self.draft, self.row_sizes, outcomes) if is_frozen else []
         self.terms = Terms(self.draft, inliner, self.fitted_copy)
         for statement in self.terms.hidden():
-            reason = "This function adds terms, and returns from within a loop or is called within an expression. Call it in a statement of its own."
+            reason = (
+                "This function adds terms, and returns from within a loop or is called within an "
+                "expression. Call it in a statement of its own."
+            )
             raise UnreadableError(Fault(statement.start, reason))
         self.units = find_units(self.terms)
 
@@ -86,7 +89,7 @@ class Reading:
                 return Fault(
                     statement.start,
                     f"This rests on the outcome {found[0]}, so the prior already holds what was "
-                    "observed. Give it as a number, or as data of its own. kfold() is sound as it is.",
+                    "observed. Give it as a number, or as data of its own; or use kfold().",
                 )
         return None
 
@@ -94,7 +97,7 @@ class Reading:
 def _refuse_foreign(program: Program) -> None:
     for call in program.tree.find("call"):
         if call.text == "target":
-            reason = "target() rests on all earlier terms, so they cannot be taken apart. Keep what you need in a variable."
+            reason = "target() rests on all earlier terms. Keep what you need in a variable."
             raise UnreadableError(Fault(call.start, reason))
     for variable in program.parameters.values():
         if variable.base != "real":

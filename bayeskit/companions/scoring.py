@@ -110,7 +110,7 @@ class StatementCode:
     def __init__(self, terms: Terms, unit: Unit, number: int, *, is_recursive: bool) -> None:
         self._terms, self._types, self._unit = terms, terms.draft.types, unit
         self._number, self._is_recursive = number, is_recursive
-        self._weight = operand(unit.first.weight) if unit.first.weight else "1"
+        self._weight = unit.first.weight_text
         self.functions: set[str] = set()
         self.has_draws = self.has_mean = False
         density = unit.first.density
@@ -210,7 +210,8 @@ class StatementCode:
             opening += f"""if (bkc_mode == {Mode.SCORE}) {{
                 matrix[bkc_n, bkc_n] bkc_q = {_PRECISIONS[density.family].format(arguments[1])};
                 vector[bkc_n] bkc_g = bkc_q * (to_vector({variate}) - to_vector({arguments[0]}));
-                bkc_values = (log(diagonal(bkc_q) / (2 * pi())) - square(bkc_g) ./ diagonal(bkc_q)) / 2;
+                vector[bkc_n] bkc_d = diagonal(bkc_q);
+                bkc_values = (log(bkc_d / (2 * pi())) - square(bkc_g) ./ bkc_d) / 2;
             }}"""
             values[Mode.SCORE] = "bkc_values[bkc_i]"
         return loop + each_term(f"num_elements({variate})", opening, values)

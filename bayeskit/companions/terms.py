@@ -16,7 +16,7 @@ from bayeskit.companions.outcomes import Carried, Outcomes
 from bayeskit.language import functions
 from bayeskit.language.tree import EMPTY, Node
 from bayeskit.language.types import SCALAR
-from bayeskit.language.unparse import code
+from bayeskit.language.unparse import code, operand
 from bayeskit.rewrites.draft import Draft
 from bayeskit.rewrites.statements import adds_to_density, factors_of, leaves, mapped, names_in
 
@@ -51,6 +51,10 @@ class Term(NamedTuple):
     @property
     def loops(self) -> list[Node]:
         return [own for own in self.around if own.kind == "for"]
+
+    @property
+    def weight_text(self) -> str:
+        return operand(self.weight) if self.weight else "1"
 
     @property
     def context(self) -> list[Node]:

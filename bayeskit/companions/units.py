@@ -1,5 +1,6 @@
 """Group the statements of the likelihood into those that make one observation together."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from bayeskit.companions.description import Role
@@ -10,7 +11,7 @@ from bayeskit.language import functions
 from bayeskit.language.tree import EMPTY, Node
 from bayeskit.language.types import ROW, SCALAR, VECTOR
 from bayeskit.language.unparse import code
-from bayeskit.rewrites.statements import names_in, set_in, written
+from bayeskit.rewrites.statements import block, bodies, names_in, set_in, written
 
 _NORMALS = ("multi_normal", "multi_normal_cholesky", "multi_normal_prec")
 _MATRIX_VARIATES = ("wishart", "lkj", "multi_gp", "gaussian_dlm")
@@ -32,6 +33,20 @@ class Unit(NamedTuple):
 
 def find_units(terms: Terms) -> list[Unit]:
     return _Finder(terms).units()
+
+
+def with_loops(
+    statement: Node, units: list[Unit], change: Callable[[Unit, Node], list[Node]]
+) -> Node:
+    """`change` gives the new body of each loop that is a unit, from its present one."""
+    for unit in units:
+        if unit.loop and statement.parts[:1] == unit.loop.parts[:1]:
+            *head, body = statement.parts
+            return statement._replace(parts=(*head, block(change(unit, body))))
+    parts = list(statement.parts)
+    for place in bodies(statement):
+        parts[place] = with_loops(parts[place], units, change)
+    return statement._replace(parts=tuple(parts))
 
 
 class _Finder:

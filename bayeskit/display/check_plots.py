@@ -54,8 +54,9 @@ def plot_replicates(
     for name in dict.fromkeys(own.name for own in all_panels):
         values = np.concatenate([own.observed for own in all_panels if own.name == name])
         if missing := np.isnan(values).sum():
-            heading += f"\n{missing:,} of {values.size:,} values of {literal(name)} are missing, and left out"
-    sizes = [np.count_nonzero(~np.isnan(own.observed)) for own in shown]
+            heading += f"\n{missing:,} of {values.size:,} values of {literal(name)} are missing"
+            heading += ", and left out"
+    sizes = [int(np.sum(~np.isnan(own.observed))) for own in shown]
 
     def draw(axis: Axes, title: str, position: int) -> None:
         if statistic:

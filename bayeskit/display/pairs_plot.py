@@ -43,7 +43,7 @@ def plot_pairs(result: Result, parameters: Names) -> Figure:
         if column == row:
             finite = x[np.isfinite(x)]
             edges = np.histogram_bin_edges(np.log(finite) if are_logged[row] else finite, 30)
-            axis.hist(finite, np.exp(edges) if are_logged[row] else edges, color=SKY)
+            axis.hist(finite, list(np.exp(edges) if are_logged[row] else edges), color=SKY)
             axis.set_yticks([])
             axis.spines["left"].set_visible(False)
         else:

@@ -29,7 +29,7 @@ def paper_table(result: Result, table: pd.DataFrame, verdict: Diagnosis, style: 
     count = math.prod(result.draws.shape)
     errors = table["se_mean"] if "se_mean" in table else table["sd"] / math.sqrt(count)
     shown = table.drop(columns="se_mean", errors="ignore")
-    header = ["Parameter", *(_HEADINGS.get(column, column) for column in shown)]
+    header = ["Parameter", *(_HEADINGS.get(column, column) for column in shown.columns)]
     rows = [
         [
             " ".join(str(name).split()),

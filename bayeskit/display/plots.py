@@ -192,7 +192,7 @@ def plot_intervals(
         own = order[column * rows : (column + 1) * rows]
         places = np.arange(len(own))
         for share, (low, high), (color, width) in zip(probs, ends, _INTERVAL_STYLES, strict=False):
-            style = {"color": color, "linewidth": width * (0.7 if is_dense else 1)}
+            style: dict[str, Any] = {"color": color, "linewidth": width * (0.7 if is_dense else 1)}
             axis.hlines(places, low[own], high[own], label=f"{percent(share)} interval", **style)
         axis.plot(means[own], places, "o", color="black", ms=3 if is_dense else 5, label="mean")
         axis.set_yticks(places, [literal(shown[n]) for n in own], fontsize=7 if is_dense else None)

@@ -11,7 +11,7 @@ _WIDE_RANGE = 100  # the largest draw over the smallest
 
 
 def is_scale(result: Result, name: str, draws: NDArray[Any]) -> bool:
-    """Positive, and either declared so, unlike a probability, or spread over orders of magnitude."""
+    """Declared positive, and no probability; or positive and spread over orders of magnitude."""
     if draws.dtype.kind != "f" or not 0 < draws.min() < draws.max() < float("inf"):
         return False
     variable = result.program.outputs.get(name.partition("[")[0])

@@ -1,7 +1,7 @@
 """The density of some draws at one value, with its Monte Carlo error.
 
 It is Loader's (1996) local likelihood with a quadratic log density, which is exact for a normal and
-has no bias at a bound. The kernel is narrowed until doing so changes the estimate by no more than chance.
+has no bias at a bound. The kernel is narrowed until that changes no more than chance would.
 """
 
 from itertools import pairwise

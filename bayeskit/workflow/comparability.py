@@ -51,17 +51,11 @@ def scored_by(scores: Scores) -> Scored:
     slots, first = np.asarray(scores.slots), scores.first_terms
     statements = table.used(slots > 0)
     outcomes = list(dict.fromkeys(own.name for own in statements))
-    # Each entry once, though several statements may score it.
-    keys = np.column_stack(
-        [slots, np.unique(table.each("name"), return_inverse=True)[1], table.cells]
-    )
-    terms = np.unique(keys, axis=0, return_index=True)[1]
-    terms = terms[slots[terms] > 0] if len(terms) > len(first) + np.any(slots == 0) else first
-    terms = (
-        terms[np.repeat(np.arange(len(terms)), table.weights[terms].astype(int))]
-        if terms is not first
-        else terms
-    )
+    terms = first
+    if len(scores) == slots.max():  # each entry once, though several statements may score it
+        outcome = np.unique(table.each("name"), return_inverse=True)[1]
+        terms = np.unique(np.array([slots, outcome, table.cells]), axis=1, return_index=True)[1]
+        terms = terms[slots[terms] > 0]
     if names.trials and len(table.outcomes) == len(outcomes) and len(scores) == slots.max():
         beside["#trials"] = _values(result, names, names.trials)
     beside["#tails"] = table.each("tail")[first]

@@ -54,7 +54,7 @@ def pointwise_scores(result: Result, purpose: str, outcome: str | None) -> Score
 
 
 def loo(scores: Scores) -> Any:
-    """PSIS-LOO (Vehtari, Gelman and Gabry, 2017): by ArviZ or, for many observations, in batches."""
+    """PSIS-LOO (Vehtari, Gelman and Gabry, 2017): by ArviZ, or in batches if it is large."""
     if scores.table and (leak := scores.table.evaluator.companion.leak):
         raise refusal(scores.result.program, "LOO", leak)
     if not scores.is_large:

@@ -1,32 +1,27 @@
 """The expected outcome as one input varies, averaged over the fitted rows."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from bayeskit.companions.description import Mode
-from bayeskit.data.indexes import Layout
-from bayeskit.data.inputs import fold
-from bayeskit.data.keys import as_text
-from bayeskit.errors import ModelError, OptionError, listing, suggestion
+from bayeskit.errors import ModelError, OptionError, listing
 from bayeskit.language.program import NEW
 from bayeskit.language.scoring import scoring
 from bayeskit.posterior.result import Result
 from bayeskit.settings import tails
 from bayeskit.workflow.evaluation import Array, Evaluator, Indices, generated_of
 from bayeskit.workflow.groups import groups_of
-from bayeskit.workflow.new_rows import Target
+from bayeskit.workflow.input_setter import InputSetter
+from bayeskit.workflow.target import Target
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _PURPOSE = "An effect"
-_POINTS = 12
-_FEW_VALUES = 6
 
 
 class Effect:
@@ -101,7 +96,7 @@ class Effect:
         table.insert(
             self.cases.shape[1], "reference", values[is_reference].iloc[0], allow_duplicates=True
         )
-        return table[~is_reference].reset_index(drop=True)
+        return pd.DataFrame(table[~is_reference]).reset_index(drop=True)
 
     def plot(self, prob: float = 0.95) -> "Figure":
         """Draw the expected outcome along the input, with a panel for each group.
@@ -148,12 +143,9 @@ def _summary(cases: pd.DataFrame, draws: Array, prob: float) -> pd.DataFrame:
 def effect(
     result: Result, name: str, values: Iterable[Any] | None, by: str | None, outcome: str | None
 ) -> Effect:
-    program = result.program
-    rows = (
-        _OwnRows(result) if "expected" in program.generated and program.prediction_inputs else None
-    )
-    setter = _Setter(result, name)
-    rows = rows or _DerivedRows(result, outcome, set(setter.variables))
+    program, setter = result.program, InputSetter(result, name)
+    is_own = "expected" in program.generated and program.prediction_inputs
+    rows = _OwnRows(result) if is_own else _DerivedRows(result, outcome, set(setter.variables))
     if not rows.inputs.intersection(setter.variables):
         raise OptionError(
             f"{name} is no input of {rows.outcome}. Those are {listing(sorted(rows.inputs))}."
@@ -162,11 +154,12 @@ def effect(
     if not len(chosen) or len(set(chosen)) < len(chosen):
         raise OptionError("values must be one or more different values, or left out.")
     cells = rows.slots[rows.slots > 0] - 1
-    groups = pd.Categorical(np.zeros(len(cells)))
+    groups: Any = pd.Categorical(np.zeros(len(cells)))
     if by:
         groups = groups_of(result, by, rows.sizes, rows.shape, cells)
     # One column for each group and count, so that a row with a count weighs so much.
-    pairs, columns = np.unique([groups.codes, rows.weights], axis=1, return_inverse=True)
+    kinds = np.array([groups.codes, rows.weights])
+    pairs, columns = np.unique(kinds, axis=1, return_inverse=True)
     slots = np.zeros_like(rows.slots)
     slots[rows.slots > 0] = columns.ravel() + 1
     shares = (pairs[0][:, None] == np.arange(len(groups.categories))) * pairs[1][:, None]
@@ -195,7 +188,7 @@ class _DerivedRows:
         self.inputs = {name for name in target.inputs if set(data[name].dims) & set(self.sizes)}
         self.slots = target.slots(target.table)
         self.weights = target.table.weights[self.slots > 0]
-        self.outcome = main.variate if main.is_transformed else result.data.column_of(main.name)
+        self.outcome = target.label
 
     def totals(self, changed: dict[str, Any], slots: Indices) -> Array:
         evaluator = replace(self._evaluator, values={**self._evaluator.values, **changed})
@@ -218,7 +211,8 @@ class _OwnRows:
         }
         if len(sizes) != 1 or () in sizes or program.generated["expected"].dims != (size,):
             raise ModelError(
-                f"{_PURPOSE} needs fitted rows like those that {program.name} predicts. Use predict()."
+                f"{_PURPOSE} needs fitted rows like those that {program.name} predicts. Use "
+                "predict()."
             )
         self.sizes, self.inputs = sizes.pop(), set(stems.values())
         self.shape = (len(values[next(iter(self.inputs))]),)
@@ -231,112 +225,3 @@ class _OwnRows:
         values = {**self._evaluator.values, self._size: np.asarray(self.shape[0])}
         values |= {name: (values | changed)[stem] for name, stem in self._stems.items()}
         return replace(self._evaluator, values=values).run(Mode.GENERATED, None, slots).columns
-
-
-class _Setter:
-    """Sets an input in every variable that has it: a vector, or columns of a matrix."""
-
-    def __init__(self, result: Result, name: str) -> None:
-        self._data, self._name = result.data, name
-        self._setters: dict[str, Callable[[Any], NDArray[Any]]] = {}
-        self._seen: NDArray[Any] = np.zeros(0)
-        self._labels: list[str] = []
-        known, picks = [], Layout(result.program).picks
-        for variable, own in result.program.data.items():
-            if variable in result.program.prediction_inputs or not own.dims or own.members:
-                continue
-            names = [variable, self._data.column_of(variable)]
-            headers = self._headers(variable, own.dims)
-            known += [
-                *names,
-                *(part.partition("=")[0] for header in headers for part in header.split(":")),
-            ]
-            if fold(name) in map(fold, names) and (
-                len(own.dims) == 1 or not self._data.columns.get(variable)
-            ):
-                self._add_whole(variable, picks.get(variable, ""))
-            else:
-                self._add_columns(variable, headers)
-        if not self._setters:
-            hint = suggestion(name, known) or f" It has {listing(dict.fromkeys(known), 20)}."
-            raise OptionError(f"The fit has no input {name!r}.{hint}")
-        self.variables = list(self._setters)
-        distinct = np.unique(self._seen)
-        self.is_real = not self._labels and (self._seen.dtype.kind == "f" and len(distinct) > 2)
-        if self._labels or len(distinct) <= _FEW_VALUES:
-            self.values = self._labels or distinct.tolist()
-        else:
-            grid = np.linspace(distinct[0], distinct[-1], _POINTS)
-            self.values = (grid if self.is_real else np.unique(grid.round().astype(int))).tolist()
-
-    def _headers(self, variable: str, dims: tuple[str, ...]) -> list[str]:
-        if len(dims) != 2:
-            return []
-        numbered = [f"{variable}[{n + 1}]" for n in range(self._data.values[variable].shape[1])]
-        return self._data.labels.get(dims[1], numbered)
-
-    def _add_whole(self, variable: str, axis: str) -> None:
-        fitted = self._seen = self._data.values[variable]
-        self._labels = self._data.labels.get(axis, [])
-        self._setters[variable] = lambda value: np.full_like(
-            fitted, self._number(value, fitted.dtype.kind == "i")
-        )
-
-    def _add_columns(self, variable: str, headers: list[str]) -> None:
-        fitted = self._data.values[variable]
-        terms = [
-            [header] if fold(header) == fold(self._name) else header.split(":")
-            for header in headers
-        ]
-        own = {
-            part
-            for term in terms
-            for part in term
-            if fold(self._name) in (fold(part), fold(part.partition("=")[0]))
-        }
-        if not own:
-            return
-        stem = min(own).partition("=")[0]
-        self._labels = self._data.labels.get(f"{variable}:{stem}", [])
-        if (
-            missing := {part for term in terms if own & set(term) for part in term}
-            - own
-            - set(headers)
-        ):
-            raise OptionError(
-                f"{self._name} is multiplied by {listing(missing)}, whose own values the fit does not hold."
-            )
-        self._seen = fitted[:, headers.index(min(own))] if min(own) in headers else np.arange(2.0)
-
-        def setter(value: Any) -> NDArray[Any]:
-            number, matrix = self._number(value, is_whole=False), fitted.copy()
-            level = f"{stem}={self._labels[int(number) - 1]}" if self._labels else ""
-            columns = dict(zip(headers, fitted.T, strict=True))
-            columns |= {
-                part: np.full(len(fitted), part == level if level else number) for part in own
-            }
-            for place, term in enumerate(terms):
-                if own & set(term):
-                    matrix[:, place] = np.prod([columns[part] for part in term], axis=0)
-            return matrix
-
-        self._setters[variable] = setter
-
-    def _number(self, value: Any, is_whole: bool) -> float:
-        if self._labels:
-            [label] = as_text(pd.Index([value]))
-            if label not in self._labels:
-                raise OptionError(f"{self._name} has no {label!r}. It has {listing(self._labels)}.")
-            return self._labels.index(label) + 1
-        if (
-            not isinstance(value, int | float | np.number)
-            or not np.isfinite(value)
-            or (is_whole and value % 1)
-        ):
-            raise OptionError(
-                f"{self._name} takes {'whole ' if is_whole else ''}numbers, not {value!r}."
-            )
-        return float(value)
-
-    def at(self, value: Any) -> dict[str, NDArray[Any]]:
-        return {variable: setter(value) for variable, setter in self._setters.items()}

@@ -43,9 +43,12 @@ _WORTH_SHARING = 500_000  # passes times terms
 
 def refusal(program: Program, purpose: str, fault: Fault) -> ModelError:
     place = program.source.place(fault.position)
-    return ModelError(
-        f"{purpose} cannot be derived from {place}:\n{program.source.excerpt(place)}\n{fault.reason}"
+    lines = (
+        f"{purpose} cannot be derived from {place}:",
+        program.source.excerpt(place),
+        fault.reason,
     )
+    return ModelError("\n".join(lines))
 
 
 def written_once(
@@ -69,9 +72,8 @@ def checked_by_stanc(source: Source) -> Source:
     try:
         check_types(find_toolchain(Progress(None)), source)
     except ModelError as error:
-        position = next((n for n, own in enumerate(source.places) if f"{own}" in str(error)), 0)
         raise ModelError(
-            f"A program was derived from {source.place(position).file}, and Stan refuses it. Set "
+            f"A program was derived from {source.name}, and Stan refuses it. Set "
             f"log_lik, y_rep and the like yourself, as the manual's Workflow shows.\n{error}"
         ) from None
     return source

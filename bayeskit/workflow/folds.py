@@ -28,9 +28,9 @@ from bayeskit.workflow.evaluation import (
     written_once,
 )
 from bayeskit.workflow.groups import groups_of
-from bayeskit.workflow.new_rows import rows_of
 from bayeskit.workflow.quantities import some_draws
 from bayeskit.workflow.scores import Scores, derived_scores, own_scores, with_sample
+from bayeskit.workflow.target import rows_of
 from bayeskit.workflow.terms import TermTable, differ_by_a_constant, own_log_density, terms_of
 
 _CHECKED_DRAWS = 4
@@ -138,7 +138,7 @@ class Folds:
             evaluator = replace(evaluator, fitted=refit.data.values)
         again = replace(table, evaluator=evaluator)
         slots = np.asarray(self.scores.slots)
-        offsets = np.bincount(slots, again.log_jacobians)[1:][self.scores.columns]
+        offsets = np.bincount(slots, again.log_jacobians).astype(float)[1:][self.scores.columns]
         return replace(self.scores, result=whole, evaluator=evaluator, offsets=offsets).values(
             held_out
         )

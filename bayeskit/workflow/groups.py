@@ -1,6 +1,7 @@
 """The group that each entry of an outcome is in, by a variable or a column that the user names."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -76,7 +77,7 @@ def _groupings(
     return found
 
 
-def _coded(values: np.ndarray, labels: list[str] | None) -> pd.Categorical:
+def _coded(values: np.ndarray, labels: list[str] | None) -> Any:
     if labels:
         return pd.Categorical.from_codes(values - 1, pd.Index(labels))
     levels, codes = np.unique(values, return_inverse=True)

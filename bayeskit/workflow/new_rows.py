@@ -1,30 +1,24 @@
 """The derived prediction: `expected` and `new_measurement` for rows that the fit never saw."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
 
-from bayeskit.companions.description import Fault, Mode, Statement
+from bayeskit.companions.description import Mode
 from bayeskit.data.check import StanData
 from bayeskit.data.inputs import Data
 from bayeskit.data.new_data import merge_with_fitted, rename_for_prediction
 from bayeskit.data.new_rows import NEW_GROUPS, Growth, stand_in
-from bayeskit.errors import DataError, ModelError, OptionError, listing
+from bayeskit.errors import DataError, listing
 from bayeskit.language.declarations import Declaration
+from bayeskit.language.program import PRIOR_SWITCH
 from bayeskit.posterior.result import Result
-from bayeskit.workflow.evaluation import Array, Evaluator, Indices, RunError, refusal
-from bayeskit.workflow.replicates import check_drawable
-from bayeskit.workflow.terms import TermTable, terms_of
-
-PURPOSE = "A prediction"
-_CHECKED_ROWS = 100
-_OWN_ROWS = (
-    "Declare the new cases as data of their own, such as x_new, and predict them in generated "
-    "quantities."
-)
+from bayeskit.workflow.evaluation import Evaluator, Indices, refusal
+from bayeskit.workflow.target import OWN_ROWS, Target, agree
+from bayeskit.workflow.terms import TermTable
 
 
 class Quantity(NamedTuple):
@@ -36,127 +30,6 @@ class Quantity(NamedTuple):
     shape: tuple[int, ...]
     dims: tuple[str, ...]
     is_whole: bool
-
-
-@dataclass(frozen=True)
-class Target:
-    """The outcome to predict, and its terms in the fit."""
-
-    result: Result
-    table: TermTable
-    chosen: NDArray[np.bool_]
-
-    @classmethod
-    def of(cls, result: Result, outcome: str | None, given: set[str]) -> "Target":
-        table = terms_of(result, PURPOSE)
-        found = {
-            name: terms & (table.each("name") == name)
-            for name, terms in table.choose(outcome, PURPOSE).items()
-        }
-        if len(found) > 1:  # one that is an input, or that no new input bears on, is not meant
-            inputs = {
-                name: set().union(*(own.inputs for own in table.used(terms)))
-                for name, terms in found.items()
-            }
-            touched = {name for name in found if inputs[name] & given} or set(found)
-            predictors = {own for name in touched for own in inputs[name]}
-            found = {name: found[name] for name in found if name in touched - predictors} or found
-        if len(found) > 1:
-            raise OptionError(
-                f"The program has the outcomes {listing(found)}. Choose one with outcome=."
-            )
-        target = cls(result, table, *found.values())
-        target.check()
-        return target
-
-    @property
-    def statements(self) -> list[Statement]:
-        return self.table.used(self.chosen)
-
-    @property
-    def main(self) -> Statement:
-        return next((own for own in self.statements if not own.tail), self.statements[0])
-
-    @property
-    def inputs(self) -> set[str]:
-        return set().union(*(own.inputs for own in self.statements))
-
-    def check(self) -> None:
-        check_drawable(self.table, self.chosen, PURPOSE)
-        if any(own.is_recursive or own.is_conditional for own in self.statements):
-            raise self.refusal(
-                f"Each observation here rests on others, so a new row has no prediction by itself. {_OWN_ROWS}"
-            )
-        if any(self.main.name in own.also_of for own in self.table.statements):
-            raise self.refusal(f"This is only part of the outcome's distribution. {_OWN_ROWS}")
-        if self.table.shape_of(self.main) is None or not self.table.cells[self.chosen].all():
-            raise self.refusal(f"Which row each term here belongs to cannot be told. {_OWN_ROWS}")
-
-    def refusal(self, reason: str) -> ModelError:
-        return refusal(self.result.program, PURPOSE, Fault(self.main.position, reason))
-
-    def slots(self, table: TermTable) -> Indices:
-        """The entry of the outcome that each term of other data gives."""
-        is_own = (table.each("name") == self.main.name) & table.is_observed
-        return np.where(is_own, table.cells, 0)
-
-    def fingerprints(self, evaluator: Evaluator) -> Array:
-        """In the outcome's shape, and NaN for an entry that has no term."""
-        table = TermTable.of(evaluator)
-        slots, found = self.slots(table), np.full(table.shape_of(self.main) or (), np.nan)
-        values = evaluator.run(Mode.FINGERPRINT, [0], slots).columns[0]
-        found.flat[slots[slots > 0] - 1] = values[slots[slots > 0] - 1]
-        return found
-
-    def check_rows_apart(self, size: str) -> None:
-        """Some fitted rows by themselves, and reversed, must keep the distributions that they had."""
-        key, evaluator = f"apart {self.main.name} {size}", self.table.evaluator
-        if key in self.result.computed:
-            return
-        whole, axis = self.fingerprints(evaluator), self.main.sizes.index(size)
-        by_row = np.nan_to_num(np.moveaxis(whole, axis, 0).reshape(whole.shape[axis], -1)).sum(
-            axis=1
-        )
-        later = np.arange(len(by_row))[len(by_row) // 2 :][::-1][:_CHECKED_ROWS]
-        for rows in (later, by_row.argmin(keepdims=True), by_row.argmax(keepdims=True)):
-            program = self.result.program
-            values = rows_of(program.data, evaluator.values, size, rows, 0) | {
-                size: np.asarray(len(rows))
-            }
-            draws = {name: own[:1] for name, own in evaluator.draws.items()}
-            some = replace(
-                evaluator, values=values, draws=rows_of(program.parameters, draws, size, rows, 1)
-            )
-            try:
-                is_apart = _agree(self.fingerprints(some), whole.take(rows, axis))
-            except (RunError, IndexError):
-                is_apart = False
-            if not is_apart:
-                raise self.refusal(
-                    "Here a row's prediction rests on the other rows, on their order or on their "
-                    f"number, so new rows would change what the parameters were fitted against. {_OWN_ROWS}"
-                )
-        self.result.computed[key] = True
-
-
-def rows_of(
-    variables: Mapping[str, Declaration],
-    values: Mapping[str, Any],
-    size: str,
-    rows: Indices,
-    skip: int,
-) -> dict[str, Any]:
-    """The values with just these rows along a size. Each has `skip` axes before its own."""
-    found = dict(values)
-    for name in variables.keys() & values.keys():
-        for axis, own in enumerate(variables[name].dims):
-            if own == size:
-                found[name] = np.take(found[name], rows, axis + skip)
-    return found
-
-
-def _agree(one: Array, other: Array) -> bool:
-    return one.shape == other.shape and np.allclose(one, other, 1e-7, 1e-9, equal_nan=True)
 
 
 class NewRows(NamedTuple):
@@ -172,57 +45,62 @@ def predict_rows(
     program, fitted = result.program, result.data
     offered = rename_for_prediction(program, fitted, new_data, list(program.data))
     target = Target.of(result, outcome, {*offered.values, *offered.columns})
-    main, companion = target.main, target.table.evaluator.companion
-    by_row = [name for name, own in program.data.items() if set(own.dims) & set(main.sizes)]
+    main, evaluator = target.main, target.table.evaluator
+    by_row = _having(program.data, main.sizes)
     new = _only(rename_for_prediction(program, fitted, new_data, by_row), target, by_row)
-    given = [name for name in program.data if name in {*new.values, *new.columns}]
-    if others := [name for name in given if program.data[name].dims and name not in by_row]:
-        raise DataError(
-            f"New values of {listing(others)} would change what the parameters were fitted "
-            f"against. A prediction takes {listing(sorted(target.inputs.intersection(by_row))) or 'only a number of rows'}."
-        )
-    resized = [
-        size for size in main.sizes if any(size in program.data[name].dims for name in given)
-    ]
-    resized = [size for size in resized or main.sizes[:1] if size in program.data]
-    per_row = [
-        name for name in companion.parameters if set(program.parameters[name].dims) & set(resized)
-    ]
-    are_same_rows = (
-        bool(per_row) and not new_groups and all(size in fitted.labels for size in resized)
-    )
-    if per_row and not new_groups and not are_same_rows:
-        raise DataError(
-            f"Each fitted row has its own entry of {listing(per_row)}, so a new row is a new group. {NEW_GROUPS}"
-        )
-    for size in resized:
+    grown = _with_groups(target, new, by_row, new_groups)
+    given = [name for name in by_row if name in {*new.values, *new.columns}]
+    sizes = [size for size in main.sizes if set(given).intersection(_having(program.data, [size]))]
+    sizes = [size for size in sizes or main.sizes[:1] if size in program.data]
+    for size in sizes:
         target.check_rows_apart(size)
-    grown = Growth(
-        program, fitted, new, target.inputs | companion.population_inputs, new_groups
-    ).data
-    needed = target.inputs | (companion.population_inputs if per_row else set())
+    free, own_effects = _free_sizes(target, sizes, new_groups)
+    needed = target.inputs | (evaluator.companion.population_inputs if own_effects else set())
     stand_ins = {
-        name: stand_in(program.data[name], _typical(target, name))
-        for name in by_row
-        if name not in needed
+        name: stand_in(program.data[name], _typical(target, name)) for name in {*by_row} - needed
     }
-    counts = (
-        {}
-        if any(name in by_row for name in given)
-        else dict.fromkeys(resized, _count(new_data, new, resized))
+    counts = {} if given else dict.fromkeys(sizes, _count(new_data, new, sizes))
+    data = merge_with_fitted(program, grown, Data(new, counts), free, stand_ins)
+    evaluator = replace(evaluator, values=data.values | {PRIOR_SWITCH: np.asarray(0)})
+    evaluator = _with_new_effects(target, evaluator, grown, own_effects, seed)
+    quantities = _quantities(target, evaluator, stand_ins.keys() - given, sizes)
+    return NewRows(data, [name for name in given if name in needed], target.label, quantities)
+
+
+def _having(variables: Mapping[str, Declaration], sizes: Sequence[str]) -> list[str]:
+    return [name for name, own in variables.items() if set(own.dims).intersection(sizes)]
+
+
+def _with_groups(target: Target, new: Data, by_row: list[str], new_groups: bool) -> StanData:
+    """The fit's data with any new groups. Other data that are not of the rows must stay."""
+    program, fitted = target.result.program, target.result.data
+    others = [name for name in new.values if program.data[name].dims and name not in by_row]
+    beside = {name: new.values.pop(name) for name in others}
+    needed = target.inputs | target.table.evaluator.companion.population_inputs
+    grown = Growth(program, fitted, new, beside, needed, new_groups).data
+    changed = [name for name, own in beside.items() if not np.array_equal(own, grown.values[name])]
+    changed += [name for name in new.columns if name not in by_row]
+    if changed := [name for name in changed if name in needed]:
+        inputs = listing(name for name in by_row if name in target.inputs)
+        raise DataError(
+            f"New values of {listing(changed)} would change what the parameters were fitted "
+            f"against. A prediction takes {inputs or 'only a number of rows'}."
+        )
+    return grown
+
+
+def _free_sizes(target: Target, sizes: list[str], new_groups: bool) -> tuple[list[str], list[str]]:
+    """The sizes along which the rows are new, and the parameters that must be drawn for them."""
+    program, used = target.result.program, target.table.evaluator.companion.parameters
+    own_effects = [name for name in _having(program.parameters, sizes) if name in used]
+    if not own_effects or new_groups:
+        return sizes, own_effects
+    if all(size in target.result.data.labels for size in sizes):  # the same rows again
+        return [], []
+    raise DataError(
+        f"Each fitted row has its own entry of {listing(own_effects)}, so a new row is a new "
+        f"group. {NEW_GROUPS}"
     )
-    data = merge_with_fitted(
-        program, grown, Data(new, counts), [] if are_same_rows else resized, stand_ins
-    )
-    evaluator = replace(
-        target.table.evaluator, values={**target.table.evaluator.values, **data.values}
-    )
-    if result.is_prior:
-        evaluator = replace(evaluator, values={**evaluator.values, "prior_only": np.asarray(0)})
-    evaluator = _with_new_effects(target, evaluator, grown, [] if are_same_rows else per_row, seed)
-    quantities = _quantities(target, evaluator, set(stand_ins) - set(given), resized)
-    name = main.variate if main.is_transformed else fitted.column_of(main.name)
-    return NewRows(data, [own for own in given if own in needed], name, quantities)
 
 
 def _only(new: Data, target: Target, by_row: list[str]) -> Data:
@@ -234,7 +112,7 @@ def _only(new: Data, target: Target, by_row: list[str]) -> Data:
         cells = new.values.get(name)
         for table in new.tables if isinstance(new.columns.get(name), str) else ():
             cells = table.get(new.columns[name], cells)
-        has_gaps = cells is not None and bool(np.any(np.asarray(cells) != np.asarray(cells)))
+        has_gaps = cells is not None and bool(np.any(pd.isna(np.asarray(cells))))
         if name not in needed and (name not in optional or has_gaps):
             new.values.pop(name, None)
             new.columns.pop(name, None)
@@ -275,7 +153,7 @@ def _with_new_effects(
         return evaluator
     evaluator = replace(evaluator, draws=draws)
     drawn = evaluator.run(
-        Mode.NEW_EFFECTS, None, np.cumsum(is_new) * is_new, noise=seed + 1, in_turn=True
+        Mode.NEW_EFFECTS, None, np.where(is_new, np.cumsum(is_new), 0), noise=seed + 1, in_turn=True
     ).columns
     for own in draws.values():
         places = np.isnan(own[0])
@@ -284,10 +162,11 @@ def _with_new_effects(
     before = target.table.evaluator
     if not per_row:  # as under a constraint that they add up to 0, new groups may move the old
         after = replace(evaluator, values={**before.values, **grown.values})
-        is_kept = _agree(target.fingerprints(after), target.fingerprints(before))
+        is_kept = agree(target.fingerprints(after), target.fingerprints(before))
     if any(np.isnan(own).any() for own in draws.values()) or not (per_row or is_kept):
         raise target.refusal(
-            "The effects of one group rest on those of the others, so a new group's cannot be drawn by themselves."
+            "The effects of one group rest on those of the others, so a new group's cannot be "
+            "drawn by themselves."
         )
     return evaluator
 
@@ -300,7 +179,7 @@ def _quantities(
     if not np.prod(shape):
         raise DataError("The new data have no rows, so there is nothing to predict.")
     if not np.array_equal(np.sort(slots[slots > 0]), np.arange(1, np.prod(shape) + 1)):
-        raise target.refusal(f"The program gives some of the new rows no distribution. {_OWN_ROWS}")
+        raise target.refusal(f"The program gives some of the new rows no distribution. {OWN_ROWS}")
     found = {}
     if all(own.has_mean for own in target.statements):
         found["expected"] = Quantity(evaluator, Mode.EXPECTED, slots, shape, main.sizes, False)

@@ -1,4 +1,4 @@
-"""The draws of a prediction. Those of many rows are summed up by Stan, and made only if asked for."""
+"""The draws of a prediction. For many rows, Stan sums them up and prints them only on demand."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -13,8 +13,9 @@ from bayeskit.posterior.draws import Draws
 from bayeskit.posterior.result import Result
 from bayeskit.settings import tails
 from bayeskit.workflow.evaluation import MANY_NUMBERS, Array, Evaluator, generated_of
-from bayeskit.workflow.new_rows import PURPOSE, Quantity
+from bayeskit.workflow.new_rows import Quantity
 from bayeskit.workflow.quantities import regenerate, some_draws
+from bayeskit.workflow.target import PURPOSE
 
 _DERIVED = ("expected", "new_measurement")
 _CHECKED_NUMBERS = 100_000  # as many as the guard of a prediction compares

@@ -233,7 +233,7 @@ def _grid(
     data: StanData, sizes: tuple[str, ...], shape: tuple[int, ...], inputs: dict[str, pd.DataFrame]
 ) -> pd.DataFrame:
     """The cases of an outcome that has several sizes, row by row."""
-    columns = {}
+    columns: dict[Any, Any] = {}
     for size, length, places in zip(sizes, shape, np.indices(shape), strict=True):
         table = inputs.get(size, pd.DataFrame())
         if table.empty or size in data.labels:

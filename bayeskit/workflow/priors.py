@@ -55,14 +55,17 @@ def _without_likelihood(program: Program, data: StanData) -> tuple[Program, Stan
     source, covered = prior_source(program)
     for name, variable in program.parameters.items():
         if name not in covered and is_unbounded(variable, data.values):
-            reason = f"{name} has no prior. {_FLAT} A line such as {name} ~ normal(0, 10); would serve, on the scale of your data."
+            reason = (
+                f"{name} has no prior. {_FLAT} A line such as {name} ~ normal(0, 10); would serve, "
+                "on the scale of your data."
+            )
             raise refusal(program, _PURPOSE, Fault(variable.position, reason))
     return Program(source, f"the prior of {program.name}"), data
 
 
 def run_prior(program: Program, data: StanData, settings: Settings, progress: Progress) -> Result:
     result = _sampled(*_without_likelihood(program, data), settings, progress)
-    own = {"code": program.written.code, "code_hash": program.written.digest}
+    own: dict[str, Any] = {"code": program.written.code, "code_hash": program.written.digest}
     record = replace(result.record, model=program.name, model_version=program.version, **own)
     return replace(result, program=program, record=record)
 

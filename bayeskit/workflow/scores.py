@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 _WEIGHTS = (
     "This statement has a weight that is not a count of equal observations, so what one "
-    "observation is cannot be told. Set log_lik in generated quantities, with or without the weight."
+    "observation is cannot be told. Set log_lik in generated quantities, with the weight or not."
 )
 _SAMPLE = 8  # draws that show the shape of a large log_lik
 
@@ -71,7 +71,7 @@ class Scores:
             return self.stored[slice(None) if picks is None else picks][:, part]
         needed, places = np.unique(self.columns[part], return_inverse=True)
         found = self._run(self._slots_of(needed), picks)
-        if len(needed) < len(places) or np.any(np.diff(places) < 0):
+        if not np.array_equal(places, np.arange(len(needed))):
             found = found[:, places]
         found += np.broadcast_to(self.offsets, len(self))[part]
         return found
@@ -79,7 +79,7 @@ class Scores:
     def totals(self) -> Array:
         """Each draw's log likelihood."""
         if self.stored is not None:
-            return self.stored.sum(axis=1)
+            return np.asarray(self.stored.sum(axis=1))
         counts = np.bincount(self.columns)
         kinds, slots = np.unique(counts, return_inverse=True)
         found = self._run(np.append(0, slots + 1)[self.slots], None)
@@ -136,12 +136,14 @@ class Scores:
 
     def layout(self) -> "DataArray":
         """Zeros, with the name, dimensions and coordinates that the observations have in ArviZ."""
+        import xarray as xr
+
         from bayeskit.posterior.tree import Tree
 
         if not self.table:
             sample = with_sample(self.result)
             [found] = Tree(sample).to_xarray()["log_likelihood"].data_vars.values()
-            return 0 * found.isel(chain=0, draw=0, drop=True).fillna(0).clip(0, 0)
+            return xr.zeros_like(found.isel(chain=0, draw=0, drop=True))
         return layout_of(self.result, self.table, self.first_terms)
 
 
