@@ -16,6 +16,7 @@ PARTS = {
         *(waiting.startup, waiting.million, workflow.batches, workflow.calls, many_rows.many_rows),
         *(
             safety.hazards,
+            safety.rewritten_hazards,
             safety.healthy,
             safety.calibration,
             safety.rewritten_calibration,

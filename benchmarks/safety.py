@@ -17,6 +17,7 @@ from benchmarks import hierarchies, peers
 from benchmarks.suite import CASES
 
 SEEDS = range(1, 21)
+_MANY_SEEDS = range(1, 101)  # where much is luck
 HAZARDS = Path(__file__).parents[1] / "tests" / "programs" / "hazards.stan"
 _GRID = np.linspace(-9, 9, 3601)
 _TWO_MODES = stats.rv_histogram((stats.norm.pdf(np.abs(_GRID[1:] - 0.0025), 5, 0.5) + 1e-12, _GRID))
@@ -55,17 +56,44 @@ def _is_wrong(fit: bk.Fit, exact: dict[str, Any]) -> bool:
     return False
 
 
+def _counts(path: Path, cases: dict[str, tuple[Any, Any, range]]) -> pd.DataFrame:
+    """Each case has data, exact marginals and seeds. With none exact, every run is wrong."""
+    rows = []
+    for title, (data, exact, seeds) in cases.items():
+        for seed in seeds:
+            for who, run in (("bayeskit", _ours), ("stock", _stock)):
+                try:
+                    fit = run(path, data, seed)
+                    ok = fit.diagnose().ok
+                except (bk.SamplingError, RuntimeError):
+                    ok = False
+                rows.append((title, who, 1, not ok, ok and (not exact or _is_wrong(fit, exact))))
+    table = pd.DataFrame(rows, columns=["posterior", "who", "runs", "warns", "silently wrong"])
+    return pd.DataFrame(table.groupby(["posterior", "who"], sort=False).sum().unstack())
+
+
 def hazards() -> Iterator[pd.DataFrame]:
     """The runs that warn, and those that are wrong with no warning."""
-    rows = []
-    for title, (kind, exact) in KINDS.items():
-        for seed in range(1, 101) if kind in (1, 9) else SEEDS:  # much here is luck
-            for who, run in (("bayeskit", _ours), ("stock", _stock)):
-                fit = run(HAZARDS, {"kind": kind}, seed)
-                ok = fit.diagnose().ok
-                rows.append((title, who, 1, not ok, ok and _is_wrong(fit, exact)))
-    table = pd.DataFrame(rows, columns=["posterior", "who", "runs", "warns", "silently wrong"])
-    yield table.groupby(["posterior", "who"], sort=False).sum().unstack()
+    cases = {
+        title: ({"kind": kind}, exact, _MANY_SEEDS if kind in (1, 9) else SEEDS)
+        for title, (kind, exact) in KINDS.items()
+    }
+    yield _counts(HAZARDS, cases)
+
+
+def rewritten_hazards() -> Iterator[pd.DataFrame]:
+    """The same, for group effects that are standardised."""
+    x, scales = _GRID[1:] - 0.0025, stats.lognorm(0.2).ppf(np.linspace(0.005, 0.995, 100))
+    height = stats.norm.pdf(x[:, None], 0, scales).sum(axis=1) * stats.norm.pdf(2, x**2, 0.2)
+    two_modes = {"x[1]": stats.rv_histogram((height + 1e-12, _GRID))}
+    weak = {"J": 40, "y": np.linspace(-2.3, 2.3, 40)}
+    cases = {
+        "two modes": ({"kind": 1, "J": 1, "y": [2.0]}, two_modes, _MANY_SEEDS),
+        "40 centred groups": ({"kind": 2, **weak}, {"s": _GROUPS_SD}, _MANY_SEEDS),
+        "improper at 0": ({"kind": 3, **weak}, {}, range(1, 41)),
+        "improper at infinity": ({"kind": 4, "J": 1, "y": [2.0]}, {}, range(1, 41)),
+    }
+    yield _counts(Path(__file__).parent / "programs" / "hierarchical_hazards.stan", cases)
 
 
 def healthy() -> Iterator[pd.DataFrame]:

@@ -7,7 +7,8 @@ import pytest
 from support import PROGRAMS, outside_file, radon_tables
 
 import bayeskit as bk
-from bayeskit.cli import analysis, main
+from bayeskit.cli import main
+from bayeskit.cli.tables import write_table
 from bayeskit.cli.parser import build_parser
 
 
@@ -126,7 +127,7 @@ def test_a_mistake_gives_a_message_and_status_one(run, line, message):
 
 
 def test_csv_holds_no_formula(capsys):
-    analysis._write(pd.DataFrame({"mean": [-1.5, 2]}, ["=1+1", "t[a;=2]"]), "csv")
+    write_table(pd.DataFrame({"name": ["=1+1", "t[a;=2]"], "mean": [-1.5, 2]}), "csv")
     assert capsys.readouterr().out.splitlines()[1:] == ['"\'=1+1",-1.5', '"t[a;=2]",2.0']
 
 

@@ -110,6 +110,10 @@ class _Freezer:
                 return node
             if node is value and not gives_integer:
                 return replaced(self._with_fitted_counts(node), summary)
+            is_tilde = statement.kind == "tilde" and node is statement.parts[1]
+            if is_tilde or (node.kind == "call" and functions.is_density(node.text)):
+                counted = map(self._with_fitted_counts, node.parts)
+                return node._replace(parts=tuple(replaced(own, summary) for own in counted))
             return summary(node)
 
         def summary(node: Node) -> Node | None:
@@ -123,8 +127,6 @@ class _Freezer:
         return statement._replace(parts=tuple(parts))
 
     def _summary(self, node: Node, counters: set[str], gives_integer: bool) -> Node | None:
-        if node.kind == "call" and functions.is_density(node.text) and node.parts:
-            return None
         if node.kind not in ("call", "index") or not self._draft.is_fixed(node, counters):
             return None
         if node.kind == "index":  # as in year - year[1]

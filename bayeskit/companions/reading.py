@@ -1,6 +1,7 @@
 """A program's log density, taken apart for the companions."""
 
 from bayeskit.companions.description import PREFIX, Fault, Role, UnreadableError
+from bayeskit.companions.entries import Density
 from bayeskit.companions.freezing import freeze
 from bayeskit.companions.inlining import Inliner
 from bayeskit.companions.terms import Terms
@@ -10,6 +11,7 @@ from bayeskit.language.tree import Node
 from bayeskit.language.unparse import code
 from bayeskit.rewrites.draft import Draft
 
+_BOUNDS = ("lower", "upper")
 _UNCLEAR = (
     "This could be part of the prior or of the likelihood. Write an observation as "
     "y ~ normal(mu, sigma), with the data alone on the left and any truncation as T[lower, upper]; "
@@ -53,22 +55,22 @@ class Reading:
 
     def imputed(self) -> Fault | None:
         """Censored values that are parameters: their bound was observed, but looks like a prior."""
-        observed = [own.density for own in self.terms.of(Role.LIKELIHOOD) if own.density]
-        alike = {(own.family, code(own.arguments[-1])) for own in observed if own.arguments}
-        for term in self.terms.of(Role.POPULATION):
-            density = term.density
-            if (
-                density
-                and density.arguments
-                and (density.family, code(density.arguments[-1])) in alike
-            ):
-                names = self.terms.sources.names_behind(density.variate) & self.terms.parameters
-                limits = (
-                    own for name in names for own in self.draft.types.kinds[name].find("limit")
-                )
-                bounds = [own for own in limits if own.text in ("lower", "upper")]
-                if self.terms.inputs_of(*bounds) & self.draft.fixed:
-                    return Fault(term.statement.start, _IMPUTED.format(density.family))
+        terms = self.terms
+
+        def shared(density: Density) -> set[tuple[str, int, str]]:
+            arguments = enumerate(density.arguments)
+            moving = ((n, own) for n, own in arguments if terms.outcomes.has_parameters(own))
+            return {(density.family, place, code(own)) for place, own in moving}
+
+        observed = [own.density for own in terms.of(Role.LIKELIHOOD) if own.density]
+        alike = set().union(*map(shared, observed))
+        for term in terms.of(Role.POPULATION):
+            if term.density and shared(term.density) & alike:
+                names = terms.sources.names_behind(term.density.variate) & terms.parameters
+                kinds = (self.draft.types.kinds[name] for name in names)
+                limits = {(own.text, code(own.parts[0])) for k in kinds for own in k.find("limit")}
+                if len(limits) == 1 and limits != {("lower", "0")} and min(limits)[0] in _BOUNDS:
+                    return Fault(term.statement.start, _IMPUTED.format(term.density.family))
         return None
 
     def leak(self) -> Fault | None:
@@ -77,7 +79,7 @@ class Reading:
         for name in ("parameters", "transformed parameters"):
             for own in self.draft.blocks[name]:
                 limits = own.find("limit") if own.kind == "declaration" else ()
-                places.append((own, [o.parts[0] for o in limits if o.text in ("lower", "upper")]))
+                places.append((own, [o.parts[0] for o in limits if o.text in _BOUNDS]))
         for term in self.terms.of(Role.PRIOR, Role.POPULATION):
             densities = self.terms.densities(term.value)
             nodes = [argument for own in densities for argument in own.arguments] or [term.value]

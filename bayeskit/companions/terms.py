@@ -255,18 +255,15 @@ class Terms:
         return term
 
     def _is_scaled(self, name: str) -> bool:
-        products = (
-            own
-            for statement in self.draft.sampled
-            for own in statement.find("operation")
-            if "*" in own.text and name in names_in(own)
-        )
-        for product in products if self.outcomes.is_container(name) else ():
-            factors = [own for _, own in factors_of(product, lambda _: False)]
-            others = [own for own in factors if name not in names_in(own)]
-            is_bare = any(
-                own.kind in ("name", "index", "call") for own in set(factors) - set(others)
+        """Whether a product, or a function of the user's, takes it with other parameters."""
+        nodes = (own for statement in self.draft.sampled for own in statement.walk())
+        for node in nodes if self.outcomes.is_container(name) else ():
+            is_own = node.kind == "call" and node.text in self.draft.types.own_functions
+            factors = (
+                node.parts if is_own else [own for _, own in factors_of(node, lambda _: False)]
             )
+            others = [own for own in factors if name not in names_in(own)]
+            is_bare = any(own.kind != "operation" for own in factors if own not in others)
             if is_bare and self.outcomes.has_parameters(*others):
                 return True
         return False

@@ -30,6 +30,10 @@ def plot_pairs(result: Result, parameters: Names) -> Figure:
     divergent = np.broadcast_to(result.sampler.get("divergent__", False), values.shape[:2]).ravel()
     others = np.flatnonzero(~divergent)[:: len(pooled) // _MOST_POINTS + 1]
     are_logged = [is_scale(result, name, own) for name, own in zip(names, pooled.T, strict=True)]
+    titles = [
+        literal(n) + (" (log axis)" if own else "")
+        for n, own in zip(names, are_logged, strict=True)
+    ]
     side = max(4.8, 1.45 * count + 0.8)
     figure, axes = panels(count, count, size=(side, side + 0.3), sharex="col")
     for position, axis in enumerate(axes):
@@ -54,10 +58,10 @@ def plot_pairs(result: Result, parameters: Names) -> Figure:
             axis.set_yscale("log" if are_logged[row] else "linear")
             _ticks(axis.yaxis, y, are_logged[row])
             axis.tick_params(labelleft=not column)
-            axis.set_ylabel("" if column else literal(names[row]))
+            axis.set_ylabel("" if column else titles[row])
         if row == count - 1:
             _ticks(axis.xaxis, x, are_logged[column])
-            axis.set_xlabel(literal(names[column]))
+            axis.set_xlabel(titles[column])
     figure.align_labels()
     label = f"divergent ({divergent.sum():,} of {len(pooled):,} draws)"
     keys = [Line2D([], [], color=RED, marker="x", linestyle="", label=label)]
@@ -66,8 +70,9 @@ def plot_pairs(result: Result, parameters: Names) -> Figure:
 
 def _ticks(axis: Axis, values: NDArray[np.float64], is_logged: bool) -> None:
     """Few and plain, also where a log axis spans less than a power of ten."""
-    if is_logged and values.max() > 20 * values.min():
-        steps = (1,) if values.max() > 100 * values.min() else (1, 3)
+    if is_logged and values.max() > 4 * values.min():
+        ratio = values.max() / values.min()
+        steps = (1,) if ratio > 100 else (1, 3) if ratio > 15 else (1, 2, 5)
         axis.set_major_locator(ticker.LogLocator(subs=steps, numticks=4))
     else:
         axis.set_major_locator(ticker.MaxNLocator(3))

@@ -157,7 +157,7 @@ class Prediction:
 
     def __repr__(self) -> str:
         heading = f"Predictions with 95% intervals{self._note and f' ({self._note})'}"
-        return f"{heading}\n{self.summary()}"
+        return f"{heading}\n{self.summary().to_string(max_rows=60, float_format='{:.4g}'.format)}"
 
 
 def _column(table: pd.DataFrame, name: str, title: str) -> str:

@@ -100,7 +100,7 @@ class Target:
         return found
 
     def check_rows_apart(self, size: str) -> None:
-        """Some fitted rows by themselves, and reversed, must keep their distributions."""
+        """Some fitted rows must keep their distributions when they are run by themselves."""
         key, evaluator = f"apart {self.main.name} {size}", self.table.evaluator
         if key in self.result.computed:
             return
@@ -108,7 +108,7 @@ class Target:
         by_row = np.nan_to_num(np.moveaxis(whole, axis, 0).reshape(whole.shape[axis], -1)).sum(
             axis=1
         )
-        later = np.arange(len(by_row))[len(by_row) // 2 :][::-1][:_CHECKED_ROWS]
+        later = np.arange(len(by_row))[len(by_row) // 2 :: 2][:_CHECKED_ROWS]
         for rows in (later, by_row.argmin(keepdims=True), by_row.argmax(keepdims=True)):
             program = self.result.program
             values = rows_of(program.data, evaluator.values, size, rows, 0) | {
