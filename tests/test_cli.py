@@ -8,8 +8,8 @@ from support import PROGRAMS, outside_file, radon_tables
 
 import bayeskit as bk
 from bayeskit.cli import main
-from bayeskit.cli.tables import write_table
 from bayeskit.cli.parser import build_parser
+from bayeskit.cli.tables import write_table
 
 
 @pytest.fixture

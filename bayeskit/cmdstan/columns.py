@@ -77,6 +77,15 @@ def _with_member(value: Any, members: list[str], ranks: list[int], array: Any) -
     return value | {members[0]: member}
 
 
+def header_of(shapes: Mapping[str, tuple[int, ...]]) -> list[str]:
+    """The columns of real variables with these shapes."""
+    return [
+        ".".join([name, *(str(number + 1) for number in reversed(index))])
+        for name, shape in shapes.items()
+        for index in np.ndindex(shape[::-1])
+    ]
+
+
 def to_table(header: Sequence[str], arrays: Mapping[str, NDArray[Any]]) -> NDArray[np.float64]:
     """The inverse of `to_arrays`."""
     cells = (

@@ -51,7 +51,7 @@ class NewEffects:
         def subject(term: Term) -> Node:
             return term.density.variate if term.density else term.value
 
-        priors = self._terms.of(Role.PRIOR, Role.POPULATION, Role.UNCLEAR)
+        priors = self._terms.of(Role.PRIOR, Role.POPULATION)
         found = [own for own in priors if name in self._terms.sources.names_behind(subject(own))]
         constraints = (own for own in priors if own.density and not names_in(own.density.variate))
         return found + [own for own in constraints if name in names_in(own.value)]

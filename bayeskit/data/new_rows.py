@@ -99,6 +99,8 @@ class Growth:
         name, values, along = variable.name, self.data.values, variable.dims.index(size)
         fitted, is_new = values[name], codes > count
         added = fitted.take([0] * (int(values[size]) - count), along)
+        if self._program.bundled:  # there a group of zeros is one with no observations
+            added = np.zeros_like(added)
         values[name] = grown = np.concatenate([fitted, added], along)
         if name not in self._needed:
             return

@@ -223,7 +223,7 @@ class Folds:
         found = evaluator.run(Mode.AS_WRITTEN, picks, slots + 1)
         wanted = found.columns @ shares + found.totals[:, 1:].sum(axis=1)
         with open_session(folds, data.values, evaluator.seed, Progress(None)) as session:
-            is_same = differ_by_a_constant(own_log_density(result, picks, session), wanted)
+            is_same = differ_by_a_constant(folds, own_log_density(result, picks, session), wanted)
         if not is_same:
             reason = "Its terms could not be left out one by one. Use loo()."
             raise table.refusal(self._purpose, table.is_observed, reason)

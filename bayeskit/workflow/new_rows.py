@@ -16,8 +16,9 @@ from bayeskit.errors import DataError, listing
 from bayeskit.language.declarations import Declaration
 from bayeskit.language.program import PRIOR_SWITCH
 from bayeskit.posterior.result import Result
-from bayeskit.workflow.evaluation import Evaluator, Indices, refusal
-from bayeskit.workflow.target import OWN_ROWS, Target, agree
+from bayeskit.workflow.evaluation import Evaluator, Indices
+from bayeskit.workflow.new_groups import TIED, with_new_effects
+from bayeskit.workflow.target import OWN_ROWS, Target
 from bayeskit.workflow.terms import TermTable
 
 
@@ -62,7 +63,9 @@ def predict_rows(
     counts = {} if given else dict.fromkeys(sizes, _count(new_data, new, sizes))
     data = merge_with_fitted(program, grown, Data(new, counts), free, stand_ins)
     evaluator = replace(evaluator, values=data.values | {PRIOR_SWITCH: np.asarray(0)})
-    evaluator = _with_new_effects(target, evaluator, grown, own_effects, seed)
+    evaluator = with_new_effects(evaluator, own_effects, seed)
+    if new_groups and not own_effects:
+        _check_old_groups(target, evaluator, grown)
     quantities = _quantities(target, evaluator, stand_ins.keys() - given, sizes)
     return NewRows(data, [name for name in given if name in needed], target.label, quantities)
 
@@ -135,40 +138,14 @@ def _typical(target: Target, name: str) -> float:
     return values.flat[cell if is_alike else 0].item()  # type: ignore[no-any-return]
 
 
-def _with_new_effects(
-    target: Target, evaluator: Evaluator, grown: StanData, per_row: list[str], seed: int
-) -> Evaluator:
-    program, draws = evaluator.program, dict(evaluator.draws)
-    for name, own in evaluator.draws.items():
-        pairs = zip(program.parameters[name].shape(evaluator.values), own.shape[1:], strict=True)
-        shape = tuple(new or old for new, old in pairs)
-        if name in per_row or shape != own.shape[1:]:
-            if fault := dict(evaluator.companion.not_drawn).get(name):
-                raise refusal(program, "A new group", fault)
-            draws[name] = np.full((len(own), *shape), np.nan)
-            if name not in per_row:
-                draws[name][tuple(map(slice, own.shape))] = own
-    is_new = np.concatenate([[], *(np.isnan(own[0]).ravel() for own in draws.values())]) > 0
-    if not is_new.any():
-        return evaluator
-    evaluator = replace(evaluator, draws=draws)
-    drawn = evaluator.run(
-        Mode.NEW_EFFECTS, None, np.where(is_new, np.cumsum(is_new), 0), noise=seed + 1, in_turn=True
-    ).columns
-    for own in draws.values():
-        places = np.isnan(own[0])
-        if places.any():
-            own[:, places], drawn = drawn[:, : places.sum()], drawn[:, places.sum() :]
+def _check_old_groups(target: Target, evaluator: Evaluator, grown: StanData) -> None:
+    """Under a constraint that they add up to 0, say, new groups would move the old."""
     before = target.table.evaluator
-    if not per_row:  # as under a constraint that they add up to 0, new groups may move the old
-        after = replace(evaluator, values={**before.values, **grown.values})
-        is_kept = agree(target.fingerprints(after), target.fingerprints(before))
-    if any(np.isnan(own).any() for own in draws.values()) or not (per_row or is_kept):
-        raise target.refusal(
-            "The effects of one group rest on those of the others, so a new group's cannot be "
-            "drawn by themselves."
-        )
-    return evaluator
+    after = replace(
+        evaluator, values={**before.values, **grown.values, PRIOR_SWITCH: np.asarray(0)}
+    )
+    if not target.agree(target.fingerprints(after), target.fingerprints(before)):
+        raise target.refusal(TIED)
 
 
 def _quantities(

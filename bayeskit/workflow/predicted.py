@@ -1,6 +1,5 @@
 """The draws of a prediction. For many rows, Stan sums them up and prints them only on demand."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from bayeskit.companions.description import Mode, Output
 from bayeskit.data.check import StanData
-from bayeskit.errors import ModelError
+from bayeskit.errors import ModelError, UnknownNameError, listing
 from bayeskit.posterior.draws import Draws
 from bayeskit.posterior.result import Result
 from bayeskit.settings import tails
@@ -17,26 +16,18 @@ from bayeskit.workflow.new_rows import Quantity
 from bayeskit.workflow.quantities import regenerate, some_draws
 from bayeskit.workflow.target import PURPOSE
 
-_DERIVED = ("expected", "new_measurement")
 _CHECKED_NUMBERS = 100_000  # as many as the guard of a prediction compares
 
 
 @dataclass
 class Predicted:
-    """Each of `quantities` is drawn with the same `seed` whenever it is run.
-
-    `otherwise` gives the derived prediction, for a program whose own lacks those names.
-    """
+    """Each of `quantities` is drawn with the same `seed` whenever it is run."""
 
     shape: tuple[int, int]
     labels: dict[str, list[str]]
     quantities: dict[str, Quantity]
     seed: int
     known: Draws = field(default_factory=lambda: Draws({}))
-    otherwise: Callable[[], "Predicted"] | None = None
-
-    def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"otherwise": None}
 
     @property
     def names(self) -> list[str]:
@@ -44,20 +35,12 @@ class Predicted:
 
     def holding(self, name: str) -> Draws:
         variable = name.partition("[")[0]
-        if variable in _DERIVED and variable not in self.names and self.otherwise:
-            derived = self.otherwise()
-            self.otherwise = lambda: derived
-            return derived.holding(name)
-        wanted = (
-            [variable]
-            if variable in self.names
-            else self.names[:1]
-            if self._is_large(self.names[0])
-            else self.names
-        )
-        for own in wanted:
-            if own not in self.known.arrays:
-                self._draw(own)
+        if self.quantities and variable not in self.quantities:
+            raise UnknownNameError(
+                f"The prediction has no {variable!r}. It has {listing(self.names)}."
+            )
+        if self.quantities and variable not in self.known.arrays:
+            self._draw(variable)
         return self.known
 
     def _is_large(self, name: str) -> bool:

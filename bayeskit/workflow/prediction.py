@@ -1,7 +1,8 @@
 """Predictions for new data, from the stored draws."""
 
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -12,10 +13,13 @@ from bayeskit.data.check import StanData
 from bayeskit.data.indexes import Layout
 from bayeskit.data.inputs import Data, find_column
 from bayeskit.data.new_data import merge_with_fitted, rename_for_prediction
-from bayeskit.errors import DataError, ModelError, OptionError, listing, suggestion
+from bayeskit.data.new_rows import Growth
+from bayeskit.errors import BayeskitError, DataError, ModelError, OptionError, listing, suggestion
 from bayeskit.language.program import LOG_DENSITIES, NEW, Program
 from bayeskit.language.scoring import scoring
+from bayeskit.posterior.draws import Draws
 from bayeskit.posterior.result import Result
+from bayeskit.workflow.new_groups import as_if_fitted
 from bayeskit.workflow.new_rows import predict_rows
 from bayeskit.workflow.predicted import Predicted, generated_for
 from bayeskit.workflow.prediction_guard import check_prediction
@@ -42,9 +46,23 @@ class Prediction:
         self, predicted: Predicted, inputs: dict[str, pd.DataFrame], outcome: str, note: str
     ) -> None:
         self._predicted, self._inputs, self._outcome, self._note = predicted, inputs, outcome, note
+        self._other: Callable[[], Prediction] | Prediction = self
+        self._other_names: set[str] = set()
+
+    def _backed_by(self, other: Callable[[], "Prediction"], names: Collection[str]) -> Self:
+        """Take any of these names that this one lacks from another, once it is asked for."""
+        self._other, self._other_names = other, {*names} - {*self._predicted.names}
+        return self
+
+    def _holding(self, name: str) -> Draws:
+        if name.partition("[")[0] not in self._other_names:
+            return self._predicted.holding(name)
+        if not isinstance(self._other, Prediction):
+            self._other = self._other()
+        return self._other._holding(name)
 
     def __getitem__(self, name: str) -> Any:
-        return self._predicted.holding(name).pooled(name)
+        return self._holding(name).pooled(name)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._predicted.names)
@@ -68,7 +86,7 @@ class Prediction:
         >>> fit.predict({"x": [1, 2, 3]}).draws("expected").shape
         (4, 1000, 3)
         """
-        return self._predicted.holding(name).array(name)
+        return self._holding(name).array(name)
 
     def summary(self, prob: float = 0.95) -> pd.DataFrame:
         """Summarise each quantity for each new case.
@@ -173,42 +191,55 @@ def predict(
 ) -> Prediction:
     """What the program predicts by itself wins, unless only a derived prediction can serve."""
     program, new = result.program, Data(new_data)
-
-    def derived() -> Prediction:
-        rows = predict_rows(result, new, outcome, new_groups, seed)
-        inputs = _inputs(
-            program, rows.data, [name for name in rows.given if program.data[name].sizes]
-        )
-        sizes = rows.quantities["new_measurement"].dims
-        if len(sizes) > 1:
-            inputs[",".join(sizes)] = _grid(
-                rows.data, sizes, rows.quantities["new_measurement"].shape, inputs
-            )
-        predicted = Predicted(result.draws.shape, rows.data.labels, rows.quantities, seed)
-        return Prediction(predicted, inputs, rows.outcome, result.caveat)
-
-    if program.prediction_inputs and not new_groups and outcome is None:
-        own = _by_own_quantities(result, new, seed)
-        own._predicted.otherwise = lambda: derived()._predicted
-        return own
+    own = partial(_by_own_quantities, result, new, new_groups, seed)
+    derived = partial(_derived, result, new, outcome, new_groups, seed)
+    has_own = bool(program.generated.keys() - LOG_DENSITIES) and not outcome
+    has_own = has_own and (program.bundled or not new_groups)
+    if has_own and _is_for_own_quantities(result, new):
+        return own()._backed_by(derived, ("expected", "new_measurement"))
     try:
-        return derived()
-    except (DataError, ModelError) as refusal:
-        if new_groups or not program.generated.keys() - LOG_DENSITIES:
+        return derived()._backed_by(own, program.generated if has_own else ())
+    except (DataError, ModelError, OptionError) as refusal:
+        if not has_own:
             raise
         try:
-            return _by_own_quantities(result, new, seed)
-        except (DataError, ModelError) as error:
-            observes = bool(program.facts.outcomes) and "is missing" in str(error)
-            raise (refusal if observes else error) from None
+            return own()
+        except BayeskitError as error:
+            raise (refusal if program.facts.outcomes else error) from None
 
 
-def _by_own_quantities(result: Result, new_data: Data, seed: int) -> Prediction:
-    program, fitted = result.program, result.data
-    offered = rename_for_prediction(
-        program, fitted, new_data, program.prediction_inputs or [*program.data]
+def _is_for_own_quantities(result: Result, new: Data) -> bool:
+    """Whether the program has `_new` data, or all that is given is of no use to its model."""
+    program = result.program
+    if program.prediction_inputs:
+        return True
+    offered = rename_for_prediction(program, result.data, new, [*program.data])
+    given = {*offered.values, *offered.columns} - program.sizes
+    return bool(given) and given.isdisjoint(program.facts.posterior_inputs)
+
+
+def _derived(
+    result: Result, new: Data, outcome: str | None, new_groups: bool, seed: int
+) -> Prediction:
+    rows = predict_rows(result, new, outcome, new_groups, seed)
+    inputs, drawn = (
+        _inputs(result.program, rows.data, rows.given),
+        rows.quantities["new_measurement"],
     )
+    if len(drawn.dims) > 1:
+        inputs[",".join(drawn.dims)] = _grid(rows.data, drawn.dims, drawn.shape, inputs)
+    predicted = Predicted(result.draws.shape, rows.data.labels, rows.quantities, seed)
+    return Prediction(predicted, inputs, rows.outcome, result.caveat)
+
+
+def _by_own_quantities(result: Result, new_data: Data, new_groups: bool, seed: int) -> Prediction:
+    program, fitted = result.program, result.data
+    taken = program.prediction_inputs or [*program.data]
+    offered = rename_for_prediction(program, fitted, new_data, taken)
     new = entry_of(program).reshape_new(offered, fitted)
+    if new_groups:
+        fitted = Growth(program, fitted, new, {}, taken, allowed=True).data
+        result = as_if_fitted(result, fitted, seed)
     data = merge_with_fitted(program, fitted, new)
     given = [name for name in program.data if name in {*new.values, *new.columns}]
     if not given:

@@ -13,7 +13,7 @@ from bayeskit.language.declarations import Declaration
 from bayeskit.posterior.result import Result
 from bayeskit.workflow.evaluation import Array, Evaluator, Indices, RunError, refusal
 from bayeskit.workflow.replicates import check_drawable
-from bayeskit.workflow.terms import TermTable, terms_of
+from bayeskit.workflow.terms import TermTable, terms_of, tolerance
 
 PURPOSE = "A prediction"
 _CHECKED_ROWS = 100
@@ -99,6 +99,10 @@ class Target:
         found.flat[slots[slots > 0] - 1] = values[slots[slots > 0] - 1]
         return found
 
+    def agree(self, one: Array, other: Array) -> bool:
+        slack = tolerance(self.result.program)
+        return one.shape == other.shape and np.allclose(one, other, slack / 10, slack / 10, True)
+
     def check_rows_apart(self, size: str) -> None:
         """Some fitted rows must keep their distributions when they are run by themselves."""
         key, evaluator = f"apart {self.main.name} {size}", self.table.evaluator
@@ -119,7 +123,7 @@ class Target:
                 evaluator, values=values, draws=rows_of(program.parameters, draws, size, rows, 1)
             )
             try:
-                is_apart = agree(self.fingerprints(some), whole.take(rows, axis))
+                is_apart = self.agree(self.fingerprints(some), whole.take(rows, axis))
             except (RunError, IndexError):
                 is_apart = False
             if not is_apart:
@@ -145,7 +149,3 @@ def rows_of(
             if own == size:
                 found[name] = np.take(found[name], rows, axis + skip)
     return found
-
-
-def agree(one: Array, other: Array) -> bool:
-    return one.shape == other.shape and np.allclose(one, other, 1e-7, 1e-9, equal_nan=True)

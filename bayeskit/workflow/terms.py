@@ -9,16 +9,19 @@ from numpy.typing import NDArray
 
 from bayeskit.cmdstan.columns import to_table
 from bayeskit.cmdstan.methods import log_density
-from bayeskit.cmdstan.session import open_session
+from bayeskit.cmdstan.session import Session, open_session
 from bayeskit.companions.description import Fault, Mode, Statement
 from bayeskit.errors import ModelError, OptionError, SamplingError, listing, suggestion
 from bayeskit.language.expressions import Expression, evaluate
+from bayeskit.language.program import Program
 from bayeskit.posterior.result import Result
 from bayeskit.progress import Progress
 from bayeskit.workflow.evaluation import Array, Evaluator, Indices, checks_of, refusal, spread_over
 
 _CHECKED_DRAWS = 6
 _TOLERANCE = 1e-6
+_SOLVER_TOLERANCE = 3e-3
+_SOLVERS = ("ode_", "dae", "integrate_", "algebra_solver", "solve_newton", "solve_powell")
 _STEP = 1e-6  # of an outcome, to measure the slope of its transformation
 _DESCRIBING = (Mode.VALUE, Mode.CELL, Mode.WEIGHT, Mode.STATEMENT)
 
@@ -164,7 +167,7 @@ def terms_of(result: Result, purpose: str) -> TermTable:
     return replace(known, evaluator=replace(known.evaluator, purpose=purpose))
 
 
-def own_log_density(result: Result, picks: Indices, session: Any) -> Array:
+def own_log_density(result: Result, picks: Indices, session: Session) -> Array:
     """The log density of a session's program at some of a fit's draws, on the declared scale."""
     header = result.record.parameter_columns
     names = [name for name in result.program.parameters if name in result.draws.arrays]
@@ -172,8 +175,14 @@ def own_log_density(result: Result, picks: Indices, session: Any) -> Array:
     return log_density(session, header, table)[:, 0]
 
 
-def differ_by_a_constant(one: Array, other: Array) -> bool:
-    slack = _TOLERANCE * (1 + np.ptp(one)) + 1e-11 * np.abs([one, other]).max()
+def tolerance(program: Program) -> float:
+    """A solver takes other steps when it also finds gradients, or stops at other times."""
+    has_solver = any(token.startswith(_SOLVERS) for token in program.source.tokens)
+    return _SOLVER_TOLERANCE if has_solver else _TOLERANCE
+
+
+def differ_by_a_constant(program: Program, one: Array, other: Array) -> bool:
+    slack = tolerance(program) * (1 + np.ptp(one)) + 1e-11 * np.abs([one, other]).max()
     return bool(np.ptp(one - other) <= slack)
 
 
@@ -188,7 +197,9 @@ def _check_total(result: Result, table: TermTable, picks: Indices, purpose: str)
             raise ModelError(
                 f"{purpose} could not be checked against the program. {error}"
             ) from None
-    if np.any(found.totals[:, 0] != len(table)) or not differ_by_a_constant(written, total):
+    if np.any(found.totals[:, 0] != len(table)) or not differ_by_a_constant(
+        result.program, written, total
+    ):
         reason = (
             "The terms that were found do not add up to the program's own log density. Write each "
             "as a ~ or target += of the model block, or set log_lik, y_rep and the like yourself."

@@ -1,11 +1,11 @@
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
 import pytest
 from support import PROGRAMS, fit_of
 
 import bayeskit as bk
+from bayeskit.cmdstan.columns import header_of
 
 MODELS = "exponential exponential_uniform common_rate schools line regression grouped_means grouped_rates rats".split()  # fmt: skip
 
@@ -22,11 +22,7 @@ def test_the_derived_scores_of_each_textbook_form_are_the_bundled_models_own():
     draws = gathered(model.program.parameters, bk.Fit.draws)
     data = gathered(model.data, lambda fit, name: fit.data[name])
     result = fit_of(draws, model.code, data)._result
-    columns = [
-        ".".join([name, *map(str, index)])
-        for name, array in draws.items()
-        for index in product(*(range(1, size + 1) for size in array.shape[2:]))
-    ]
+    columns = header_of({name: array.shape[2:] for name, array in draws.items()})
     derived = bk.Fit(replace(result, record=replace(result.record, parameter_columns=columns)))
     by_hand = np.hstack([fit["log_lik"] for fit in fits])
     np.testing.assert_allclose(derived["log_lik"], by_hand, rtol=1e-9)

@@ -156,3 +156,15 @@ def test_each_call_has_noise_of_its_own_unless_a_seed_repeats_it(radon):
     assert abs(np.corrcoef(noise(), noise())[0, 1]) < ERRORS / np.sqrt(len(noise()))
     assert np.array_equal(noise(seed=3), noise(seed=3))
     assert not np.array_equal(noise(seed=3), noise(seed=4))
+
+
+def test_bundled_models_draw_an_unseen_group_from_their_population():
+    means = bk.fit("grouped_means", bk.example_data("grouped_means"), seed=1)
+    found = means.predict({"group": ["simulated2", "unseen"]}, new_groups=True, seed=1)
+    np.testing.assert_allclose(found["expected"][:, 0], means["theta[2]"])
+    assert_mean(
+        ((found.draws("expected")[..., 1] - means.draws("mu")) / means.draws("tau")) ** 2, 1
+    )
+    rates = bk.fit("grouped_rates", {"k": [1, 20, 9], "n": [30, 40, 30]}, seed=1, min_ess=400)
+    found = rates.predict({"group": 4, "n": 10}, new_groups=True, seed=1)
+    assert_mean(found.draws("expected")[..., 0] - rates.draws("mu"), 0)
