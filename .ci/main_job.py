@@ -16,9 +16,14 @@ assert str(bk.load(schools.save("fit.nc"))) == str(schools)
 assert "theta[8]" in schools.report("fit.html").read_text()
 assert schools.estimates("tau", interval="hdi")["lower"].item() < 0.2
 
-Path("own.stan").write_text("data { real m; } parameters { real x; } model { x ~ normal(m, 1); }")
-x = bk.fit("own.stan", {"m": 3}, seed=1).summary().loc["x"]
-assert abs(x["mean"] - 3) < 5 * x["se_mean"]
+Path("own.stan").write_text(
+    "data { int N; real y[N]; } parameters { real x; } model { y ~ normal(x, 1); }"
+)
+own = bk.fit("own.stan", {"y": [2, 3, 4] * 400}, seed=1, rewrite=False)
+x = own.derive(twice="2 * x").summary().loc["twice"]
+assert abs(x["mean"] - 6) < 5 * x["se_mean"]
+assert bk.compare({"loo": own, "folds": own.kfold(2, rewrite=False)})["elpd_diff"].abs().max() < 9
+assert own.predict({"N": 2})["new_measurement"].shape == (4000, 2)
 
 data = {"y": list(range(30)), "sigma": [9] * 30}
 wide, pooled = (bk.fit("schools", data | {"tau_sd": sd}, seed=1) for sd in (1, 0.1))

@@ -28,8 +28,14 @@ def rename_for_prediction(
     columns = {targets.get(name, name): column for name, column in new.columns.items()}
     frames = list(new.tables)
     if loose := {name: values.pop(name) for name in list(values) if name not in program.data}:
+        rows = max(
+            (len(values[name]) for name in {*values} & {*inputs} if np.ndim(values[name])),
+            default=1,
+        )
         try:
-            frames.append(pd.DataFrame(loose, None if any(map(np.ndim, loose.values())) else [0]))
+            frames.append(
+                pd.DataFrame(loose, None if any(map(np.ndim, loose.values())) else range(rows))
+            )
         except ValueError:
             raise DataError(f"{listing(loose)}: not declared, nor columns of one length.") from None
     for name in list(values):
