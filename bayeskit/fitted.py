@@ -562,7 +562,7 @@ class Fit:
 
     @naming_options
     def plot_predictive(
-        self, outcome: str | None = None, by: str | None = None, stat: Statistic | None = None
+        self, outcome: str | None = None, by: Any = None, stat: Statistic | None = None
     ) -> "Figure":
         """Draw replicated data against the observed, in a form that suits the outcome.
 
@@ -571,7 +571,7 @@ class Fit:
         outcome
             One of several. By default, each gets a panel.
         by
-            A variable or a column, with a panel for each of its values.
+            A variable, a column, or a value for each row; with a panel for each of its values.
         stat
             Compare one number of each data set: "mean", "median", "sd", "var", "min", "max",
             "zeros" for their share, or a function of the values.
@@ -641,7 +641,7 @@ class Fit:
 
     @naming_options
     def effect(
-        self, name: str, values: Any = None, by: str | None = None, *, outcome: str | None = None
+        self, name: str, values: Any = None, by: Any = None, *, outcome: str | None = None
     ) -> Effect:
         """The expected outcome as one input varies, averaged over the fitted rows.
 
@@ -652,7 +652,7 @@ class Fit:
         values
             By default, the input's labels or few values, or else 12 that span its range.
         by
-            A variable or a column, with an average for each of its values.
+            A variable, a column, or a value for each row; with an average for each of its values.
         outcome
             One of several.
 
@@ -812,7 +812,7 @@ class Fit:
     def kfold(
         self,
         k: int = 10,
-        by: str | None = None,
+        by: Any = None,
         seed: int | None = None,
         *,
         outcome: str | None = None,
@@ -826,8 +826,8 @@ class Fit:
         k
             The number of folds, unless there are fewer observations or groups.
         by
-            A variable or a column whose groups are left out whole. That tests the prediction of a
-            new group.
+            A variable, a column, or a value for each row. Its groups are left out whole, which
+            tests the prediction of a new group.
         seed
             For the folds and their fits. Without it, fits of the same rows get the same folds.
         outcome

@@ -23,7 +23,7 @@ from bayeskit.workflow.scores import Scores
 def kfold(
     scores: Scores,
     k: int,
-    by: str | None,
+    by: Any,
     seed: int | None,
     executor: Any,
     options: Mapping[str, Any],
@@ -34,7 +34,7 @@ def kfold(
     groups = folds.groups(by)
     count = groups.max() + 1
     if count < 2:
-        raise OptionError(f"There is only one {by or 'observation'}, so none can be left out.")
+        raise OptionError("There is only one group or observation, so none can be left out.")
     # The same observations get the same folds, so that two programs meet the same test.
     chosen = np.random.default_rng(seed or 0).permutation(count)[groups] % k
     held_out = [np.flatnonzero(chosen == fold) for fold in range(min(k, count))]
@@ -45,7 +45,7 @@ def kfold(
     estimate = estimate_of(scores, elpd, in_sample, None)
     estimate.n_folds = len(held_out)
     estimate.scored = replace(
-        scored_by(scores), groups=_in_order_met(groups) if by else np.zeros(0)
+        scored_by(scores), groups=_in_order_met(groups) if by is not None else np.zeros(0)
     )
     return estimate
 

@@ -3,7 +3,7 @@
 from bayeskit.companions import harness
 from bayeskit.companions.description import FITTED, Companion, Fault, Mode, Role, Statement
 from bayeskit.companions.editing import Sources, conditions_of, name_of, prefixed, spelt
-from bayeskit.companions.entries import each_entry
+from bayeskit.companions.entries import Density, each_entry
 from bayeskit.companions.mixtures import LoopCode
 from bayeskit.companions.new_effects import NewEffects
 from bayeskit.companions.reading import Reading
@@ -14,6 +14,7 @@ from bayeskit.language.flow import Flow
 from bayeskit.language.program import LOG_DENSITIES, Program
 from bayeskit.language.rows import Rows
 from bayeskit.language.tree import Node
+from bayeskit.language.types import SCALAR
 from bayeskit.language.unparse import code, operand, text_of
 from bayeskit.rewrites.draft import Draft
 from bayeskit.rewrites.statements import block, mapped, names_in, needed_for, written
@@ -115,12 +116,17 @@ class _Writer:
             nodes.append(unit.variate)
         return nodes
 
+    def _densities(self, unit: Unit) -> list[Density]:
+        if unit.form != Form.LOOP:
+            return [unit.first.density] if unit.first.density else []
+        behind = (own for term in unit.terms for own in self._terms.densities(term.value))
+        return list(filter(self._terms.observes, behind))
+
     def _is_recursive(self, unit: Unit) -> bool:
         carried, sources = unit.carried, self._terms.sources
-        if not carried or not unit.first.density or unit.form == Form.LOOP:
+        if not carried or (unit.form == Form.LOOP and self._draft.types.of(unit.variate) != SCALAR):
             return False
-        density = unit.first.density
-        nodes = list(density.arguments)
+        nodes = [argument for own in self._densities(unit) for argument in own.arguments]
         if carried.is_shifted:
             behind = sources.behind(unit.variate)
             sums = (own for own in behind if own.kind == "operation" and own.text[0] in "+-")
@@ -139,11 +145,8 @@ class _Writer:
         return [] if is_censored else [*conditions_of(shared), *on_outcomes]
 
     def _described(self, unit: Unit, written_code: StatementCode | LoopCode) -> Statement:
-        density, carried = unit.first.density, unit.carried
+        density, carried = next(iter(self._densities(unit)), None), unit.carried
         position, is_recursive = unit.first.statement.start, self._is_recursive(unit)
-        if unit.form == Form.LOOP:
-            behind = (own for term in unit.terms for own in self._terms.densities(term.value))
-            density = next((own for own in behind if self._terms.observes(own)), None)
         outcome = carried.outcome if carried else ""
         inputs = self._terms.sources.rests_on(*self._distribution(unit), *self._choosing(unit))
         sizes = self._draft.types.sizes(outcome) if outcome else ()
@@ -155,12 +158,11 @@ class _Writer:
             no_draws = Fault(position, _RECURSIVE)
         if carried and is_mixed and carried.is_shifted and is_recursive:
             no_scores = Fault(position, _JOINT)
+        is_plain = carried and not carried.is_transformed
         return Statement(
             position=position,
             outcome=outcome,
-            variate=_without_indices(unit.variate)
-            if carried and carried.is_transformed
-            else outcome or _without_indices(unit.variate),
+            variate=outcome if is_plain else _without_indices(unit.variate),
             sizes=tuple(code(size).replace(" ", "") for size in sizes),
             size_nodes=sizes,
             family=density.family if density else "",
@@ -268,14 +270,9 @@ class _Writer:
     def _generated(self) -> dict[str, frozenset[str]]:
         """The program's own vectors in which each row rests on that row alone."""
         draft, found = self._draft, {}
-        frozen = [own for own in self._draft.blocks.items() if own[0] != "functions"]
-        tree = Node(
-            "program",
-            "",
-            tuple(Node("section", name, tuple(own)) for name, own in draft.blocks.items()),
-        )
-        flow = Flow(self._program.source, tree)
-        sources = Sources([statement for _, own in frozen for statement in own])
+        sections = [Node("section", name, tuple(own)) for name, own in draft.blocks.items()]
+        flow = Flow(self._program.source, Node("program", "", tuple(sections)))
+        sources = Sources(statement for own in sections[1:] for statement in own.parts)
         for name, variable in self._program.generated.items():
             [size, *others] = variable.dims or ("",)
             is_of_rows = size in self._reading.row_sizes and not others and not variable.members

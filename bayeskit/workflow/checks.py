@@ -16,7 +16,7 @@ from bayeskit.posterior.result import Result
 from bayeskit.progress import Progress
 from bayeskit.toolchain.discovery import candidates
 from bayeskit.workflow.comparison import as_dataset
-from bayeskit.workflow.groups import groups_of
+from bayeskit.workflow.groups import groups_of, title_of
 from bayeskit.workflow.priors import log_prior
 from bayeskit.workflow.quantities import with_variables
 from bayeskit.workflow.replicates import Budget, Replicates, replicates_of
@@ -43,7 +43,7 @@ _STATISTICS: dict[str, Callable[[NDArray[Any]], Any]] = {
 
 
 def plot_predictive(
-    result: Result, outcome: str | None, by: str | None, stat: Statistic | None
+    result: Result, outcome: str | None, by: Any, stat: Statistic | None
 ) -> "Figure":
     from bayeskit.display.check_plots import Panel, plot_replicates
 
@@ -58,9 +58,12 @@ def plot_predictive(
         if stat and own.censoring.any():
             raise OptionError(f"Some values of {own.name} are censored, so it has no statistic.")
         parts: dict[str, Any] = {"": slice(None)}
-        if by:
+        if by is not None:
             groups = groups_of(result, by, own.sizes, own.shape, own.cells)
-            parts = {f"{by} {name}": groups.codes == n for n, name in enumerate(groups.categories)}
+            parts = {
+                f"{title_of(by)} {name}": groups.codes == n
+                for n, name in enumerate(groups.categories)
+            }
         panels += [
             Panel(
                 own.name,

@@ -14,7 +14,7 @@ from bayeskit.language.scoring import scoring
 from bayeskit.posterior.result import Result
 from bayeskit.settings import tails
 from bayeskit.workflow.evaluation import Array, Evaluator, Indices, generated_of
-from bayeskit.workflow.groups import groups_of
+from bayeskit.workflow.groups import groups_of, title_of
 from bayeskit.workflow.input_setter import InputSetter
 from bayeskit.workflow.target import Target
 
@@ -141,7 +141,7 @@ def _summary(cases: pd.DataFrame, draws: Array, prob: float) -> pd.DataFrame:
 
 
 def effect(
-    result: Result, name: str, values: Iterable[Any] | None, by: str | None, outcome: str | None
+    result: Result, name: str, values: Iterable[Any] | None, by: Any, outcome: str | None
 ) -> Effect:
     program, setter = result.program, InputSetter(result, name)
     is_own = "expected" in program.generated and program.prediction_inputs
@@ -155,7 +155,7 @@ def effect(
         raise OptionError("values must be one or more different values, or left out.")
     cells = rows.slots[rows.slots > 0] - 1
     groups: Any = pd.Categorical(np.zeros(len(cells)))
-    if by:
+    if by is not None:
         groups = groups_of(result, by, rows.sizes, rows.shape, cells)
     # One column for each group and count, so that a row with a count weighs so much.
     kinds = np.array([groups.codes, rows.weights])
@@ -167,7 +167,7 @@ def effect(
     draws = np.hstack([rows.totals(setter.at(value), slots) @ shares for value in chosen])
     levels = [
         pd.Index(chosen, name=name).infer_objects(),
-        *([groups.categories.rename(by)] if by else []),
+        *([groups.categories.rename(title_of(by))] if by is not None else []),
     ]
     if setter.is_real:
         levels[0] = levels[0].astype(float)

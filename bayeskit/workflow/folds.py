@@ -5,6 +5,7 @@ data sees them. Otherwise a companion leaves out their terms.
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -64,9 +65,9 @@ class Folds:
             )
             self._cells = np.flatnonzero(outcome.is_observed)
 
-    def groups(self, by: str | None) -> Indices:
+    def groups(self, by: Any) -> Indices:
         """Each observation's group, counted from 0."""
-        self.check_rows_can_go(one_at_a_time=False, by_group=bool(by))
+        self.check_rows_can_go(one_at_a_time=False, by_group=by is not None)
         if by is None:
             return np.arange(len(self.scores))
         return groups_of(self._result, by, self._sizes, self._shape, self._cells).codes.astype(

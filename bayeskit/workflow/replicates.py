@@ -11,7 +11,7 @@ from scipy.special import expit
 from bayeskit.bundled.entries import entry_of
 from bayeskit.companions.description import Mode
 from bayeskit.data.indexes import Layout
-from bayeskit.errors import ModelError
+from bayeskit.errors import ModelError, warn
 from bayeskit.language.program import REPLICATE
 from bayeskit.posterior.result import Result
 from bayeskit.workflow.evaluation import Array, Indices, refusal, spread_over
@@ -68,6 +68,8 @@ def replicates_of(
             errors.append(error)
     if not found:
         raise errors[0]
+    for refused in errors:
+        warn(f"An outcome is left out. {refused}")
     return found
 
 

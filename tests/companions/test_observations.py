@@ -35,6 +35,7 @@ DATA = {
     "lost": 2,
     "far": np.array([0.5, 2]),
     "residual": np.array([1.0, -2]),
+    "shaken": np.array([0.0, 1]),
     "weighed": np.array([0, 1]),
     "weight": np.array([0.5, 1.5]),
 }
@@ -171,3 +172,10 @@ def test_a_far_tail_keeps_its_probability(fit):
     finally:
         evaluator.values.update(far=DATA["far"])
     np.testing.assert_allclose(found, stats.norm.logsf([9, 12], fit["m"][:, None]), rtol=1e-5)
+
+
+def test_random_data_are_the_fits_own_and_each_prediction_has_new_noise(fit):
+    one, other = (fit.predict({"V": 1}, outcome="shaken") for _ in range(2))
+    np.testing.assert_allclose(one["expected"][:, 0], fit["m"] + fit["shown"])
+    noise = [own.draws("new_measurement") - own.draws("expected") for own in (one, other)]
+    assert_mean((noise[0] * noise[1])[..., 0], 0)

@@ -76,6 +76,29 @@ def test_compare_takes_fits_and_estimates_of_any_origin(fit):
         bk.compare({"own": fit, "other": bk.fit(LINE, TABLE[::-1], seed=1)})
 
 
+def test_folds_scale_the_outcome_by_their_own_rows_and_a_bound_shapes_the_prior():
+    code = """data { int N; vector[N] y; } transformed data { vector[N] z = y / sd(y); }
+        parameters { real a, m; real<lower=0> above; }
+        model { a ~ std_normal(); z ~ normal(a, 1); m ~ std_normal(); above ~ normal(m, 1); }"""
+    y = np.array([-0.3, 0.4, 0.1, 2, -1])
+    fit = bk.fit(bk.Model(code=code), {"y": y}, seed=1, min_ess=400)
+    others = np.array([np.delete(y, n) for n in range(5)])
+    unit = others.std(axis=1, ddof=1)
+    z, mean = y / unit, others.sum(axis=1) / unit / 5
+    exact = stats.norm.logpdf(z, mean, np.sqrt(1.2))
+    second = stats.norm.pdf(z, mean, np.sqrt(0.7)) / (2 * np.sqrt(np.pi))
+    errors = ERRORS * np.sqrt((second / np.exp(2 * exact) - 1) / 2000)
+    assert np.all(np.abs(fit.kfold(5, min_ess=2000).elpd_i - (exact - np.log(unit))) < errors)
+    # With no T[0, ], the bound tilts m to a skew normal. Drawing m first would give a mean of 0.
+    assert_mean(fit.prior().draws("m"), stats.skewnorm.mean(1))
+
+
+def test_a_column_that_the_program_does_not_read_can_group_the_rows(fit):
+    figure = fit.plot_predictive(by=TABLE["site"], stat="max")
+    assert figure.axes[2].get_title() == "site c"
+    assert figure.axes[2].lines[0].get_xdata()[0] == TABLE["y"][2::3].max()
+
+
 def test_a_prediction_far_outside_keeps_the_fits_centring(fit):
     found = fit.predict(pd.DataFrame({"x": [100.0, 101], "y": [np.nan, 1]}), seed=1)
     mean, sd = predictive(TABLE, [100, 101])

@@ -14,7 +14,7 @@ functions {
   }
 }
 data {
-  int A, B, C, D, E, F, G, H, I, K, L, M, O, P, Q, R, S, W, lost;
+  int A, B, C, D, E, F, G, H, I, K, L, M, O, P, Q, R, S, V, W, lost;
   vector[A] cut;
   vector[B] time;
   array[B] int is_censored;
@@ -35,10 +35,12 @@ data {
   vector[Q] seen;
   vector[R] far;
   vector[S] residual;
+  vector[V] shaken;
   array[W] int weighed;
   vector[W] weight;
 }
 transformed data {
+  real jitter = normal_rng(0, 1);
   vector[F] scaled = (log(income) - mean(log(income))) / 2;
   matrix[I, I] covariance = add_diag(rep_matrix(0.6, I, I), 0.4);
 }
@@ -96,7 +98,11 @@ model {
   target += lost * logistic_lccdf(2 | m, 1);
   target += lognormal_lccdf(far | m, 1);
   residual - m ~ double_exponential(0, 1);
+  shaken ~ normal(m + jitter, 1);
   for (n in 1 : W) {
     target += weight[n] * bernoulli_lpmf(weighed[n] | p);
   }
+}
+generated quantities {
+  real shown = jitter;
 }
