@@ -95,7 +95,7 @@ def _until_it_stands(
     reruns: list[str] = []
     while True:
         run = sample(session, settings, starts, len(reruns), rewritten)
-        output = rewritten.restore(run.output) if rewritten else run.output
+        output = rewritten.restore(run.output, settings.parameters) if rewritten else run.output
         facts["notes"] = [rewritten.description] if rewritten else list(notes)
         if run.plan.description:
             facts["notes"].append(f"Warm-up: {run.plan.description}.")

@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from scipy import special
 
 from bayeskit.errors import ModelError, OptionError, UnknownNameError, listing, suggestion
-from bayeskit.language.parser import parse
 from bayeskit.language.source import parse_source
 from bayeskit.language.tree import Node
 
@@ -79,7 +78,14 @@ class Value(NamedTuple):
 Lookup = Callable[[str], Value]
 
 
+def value_of(node: Node, lookup: Lookup) -> Value:
+    with np.errstate(all="ignore"):
+        return _Formula(lookup).of(node)
+
+
 def evaluate(text: str, lookup: Lookup) -> Value:
+    from bayeskit.language.parser import parse  # which imports lark
+
     if len(text) > MAX_LENGTH:
         raise OptionError(f"An expression has at most {MAX_LENGTH:,} characters. Use a function.")
     try:
@@ -87,8 +93,7 @@ def evaluate(text: str, lookup: Lookup) -> Value:
         if re.search(r"[;#]|//|/\*", plain):
             raise ModelError("It must be one expression, with no comment.")
         [model] = parse(parse_source(f"model {{ target += {plain}; }}", "it", folder=None)).parts
-        with np.errstate(all="ignore"):
-            return _Formula(lookup).of(model.parts[0].parts[0])
+        return value_of(model.parts[0].parts[0], lookup)
     except (ModelError, RecursionError) as error:
         reason = str(error).splitlines()[-1] if isinstance(error, ModelError) else "It is too deep."
         reason = "It is not complete." if "';'" in reason or "semicolon" in reason else reason

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from bayeskit.language.source import Source
+from bayeskit.language.tree import Node
 
 
 class Standardised(NamedTuple):
@@ -22,11 +23,24 @@ class Hierarchy(NamedTuple):
     bounded: tuple[str, ...] = ()
 
 
+class Formula(NamedTuple):
+    """`value` gives a whole variable of this `size` or, if there is a `counter`, that entry."""
+
+    name: str
+    size: str
+    counter: str
+    value: Node
+
+
 class Rewrite(NamedTuple):
-    """`moved` are the transformed parameters that became generated quantities."""
+    """`moved` are the transformed parameters that became generated quantities.
+
+    Those that have `formulas` are not printed at all.
+    """
 
     source: Source
     hierarchy: Hierarchy
     vectorised: int
     glms: int
     moved: tuple[str, ...]
+    formulas: tuple[Formula, ...]

@@ -6,6 +6,7 @@ from bayeskit.rewrites.draft import Draft, can_rewrite
 from bayeskit.rewrites.glm import use_glms
 from bayeskit.rewrites.reported import move_reported
 from bayeskit.rewrites.standardise import standardise
+from bayeskit.rewrites.unprinted import unprint
 from bayeskit.rewrites.vectorise import vectorise
 
 
@@ -14,10 +15,11 @@ def rewrite_for_sampling(program: Program) -> Rewrite | None:
     if not can_rewrite(program):
         return None
     draft = Draft(program)
+    formulas = unprint(draft)
     hierarchy = standardise(draft)
     vectorised = vectorise(draft)
     glms = use_glms(draft)
     moved = move_reported(draft)
-    if not (hierarchy.effects or vectorised or glms or moved):
+    if not (hierarchy.effects or vectorised or glms or moved or formulas):
         return None
-    return Rewrite(draft.finished(), hierarchy, vectorised, glms, tuple(moved))
+    return Rewrite(draft.finished(), hierarchy, vectorised, glms, tuple(moved), tuple(formulas))

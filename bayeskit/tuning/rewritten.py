@@ -25,6 +25,7 @@ from bayeskit.tuning.coordinates import Array, Indices, State, Tuning, non_centr
 from bayeskit.tuning.curvature import can_be_tuned, measure
 from bayeskit.tuning.learning import learn
 from bayeskit.tuning.packing import RAW, Packing, columns_of
+from bayeskit.tuning.recomputed import with_formulas
 
 SAMPLING, PILOTING, _MEASURING = 0, 1, 2  # the values of bk_piloting
 _JACOBIANS = ("bk_jacobian", "bk_log_scale")
@@ -100,6 +101,8 @@ class Rewritten:
         program = self.written.program
         theirs = visit(self.written, positions(ours.header, ours.rows, program.parameters))
         found, expected = _as_arrays(ours.header, ours.rows), _as_arrays(theirs.header, theirs.rows)
+        as_one_chain = {name: array[None] for name, array in found.items()}
+        found = {name: array[0] for name, array in self._completed(as_one_chain).items()}
         check_outputs(expected, found, program.random_outputs)
         self._constant = constant_between(expected["lp__"], _as_written(found))
         gradients, order = ours.gradients, np.arange(theirs.points.shape[1])
@@ -113,11 +116,23 @@ class Rewritten:
         self.set_mode(SAMPLING)
 
     def kept(self, parameters: Collection[str] | None) -> list[str]:
-        return [*(self.written.program.outputs if parameters is None else parameters), *_JACOBIANS]
+        names = {*(self.written.program.outputs if parameters is None else parameters), *_JACOBIANS}
+        for formula in reversed(self._rewrite.formulas):
+            if formula.name in names:
+                names |= {own.text for own in formula.value.find("name")}
+        return sorted(names)
 
-    def restore(self, output: Output) -> Output:
+    def _completed(
+        self, arrays: dict[str, NDArray[Any]], parameters: Collection[str] | None = None
+    ) -> dict[str, NDArray[Any]]:
+        kept = self.kept(parameters)
+        formulas = [own for own in self._rewrite.formulas if own.name in kept]
+        return with_formulas(arrays, formulas, self.written.values)
+
+    def restore(self, output: Output, parameters: Collection[str] | None) -> Output:
         """The user's variables, in the user's order, and the user's log density."""
-        arrays = output.arrays | {"lp__": _as_written(output.arrays) + self._constant}
+        arrays = self._completed(output.arrays, parameters)
+        arrays["lp__"] = _as_written(arrays) + self._constant
         for name in self._rewrite.moved:
             # An error in generated quantities makes all of them NaN.
             if (
@@ -126,7 +141,8 @@ class Rewritten:
             ):
                 raise DisagreementError(name)
         order = {name: n for n, name in enumerate(dict.fromkeys(map(variable_of, self._header)))}
-        names = [name for name in arrays if variable_of(name) in order or name.endswith("__")]
+        wanted = order.keys() if parameters is None else order.keys() & set(parameters)
+        names = [name for name in arrays if variable_of(name) in wanted or name.endswith("__")]
         names.sort(key=lambda name: order.get(variable_of(name), 0))
         return Output({name: arrays[name] for name in names}, self._header)
 
@@ -142,6 +158,10 @@ class Rewritten:
             done.append("the likelihood in Stan's faster form")
         if self._rewrite.moved:
             done.append(f"{listing(self._rewrite.moved)} kept out of the gradient")
+        if self._rewrite.formulas:
+            done.append(
+                f"{listing(own.name for own in self._rewrite.formulas)} worked out afterwards"
+            )
         return f"Rewritten, and checked against your program: {'; '.join(done) or 'no change'}."
 
     def _learn(self, header: list[str], rows: Array, state: State) -> Tuning:

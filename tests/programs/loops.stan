@@ -13,6 +13,10 @@ parameters {
 transformed parameters {
   vector[N] fitted;
   vector[N] walk;
+  vector[N] rate;
+  for (n in 1 : N) {
+    rate[n] = exp(b[seen[n] + 1] * y[n] / 2);
+  }
   for (n in 1 : N) {
     fitted[n] = b[1] * (count[n] / 2);
   }

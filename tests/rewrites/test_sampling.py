@@ -92,7 +92,7 @@ def test_what_a_vector_cannot_say_stays_as_written(model):
 @pytest.mark.parametrize(
     ("transformed", "moved"),
     [
-        ("vector[N] r = exp(mu * x);", ("r",)),
+        ("vector[N] r = tanh(mu * x);", ("r",)),
         ("vector<lower=0>[N] r = mu * x;", ()),
         ("vector[N] r = log1p(mu * x);", ()),
         ('vector[N] r = mu * x; if (r[1] < 0) reject("no");', ()),
@@ -101,6 +101,24 @@ def test_what_a_vector_cannot_say_stays_as_written(model):
 )
 def test_only_what_rejects_nothing_leaves_the_gradient(transformed, moved):
     assert rewritten("", "for (n in 1:N) y[n] ~ normal(mu, tau);", transformed).moved == moved
+
+
+@pytest.mark.parametrize(
+    ("transformed", "names"),
+    [
+        ("vector[N] r; for (n in 1:N) r[n] = a[g[n]] + mu * x[n] / 2;", ["r"]),
+        ("vector[N] r = a[g] .* x; vector[N] p = inv_logit(r);", ["r", "p"]),
+        ("vector[N] r; for (n in 1:N) r[n] = mu * (k[n] / 2);", []),
+        ("vector[N] r; for (n in 2:N) r[n] = mu * x[n];", []),
+        ("vector[N] r; for (n in 1:N) r[n] = n > 1 ? r[n - 1] : mu;", []),
+        ("real s = mu; vector[N] r = s * x; s = 2 * s;", []),
+        ("vector[N] r = x * (x' * x) * mu;", []),
+        ("vector<lower=0>[N] r = mu * x;", []),
+    ],
+)
+def test_only_a_plain_formula_is_left_to_numpy(transformed, names):
+    rewrite = rewritten("vector[J] a;", "for (n in 1:N) y[n] ~ normal(mu, tau);", transformed)
+    assert [own.name for own in rewrite.formulas] == names
 
 
 def test_a_loop_over_a_linked_predictor_becomes_a_glm():

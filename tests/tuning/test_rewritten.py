@@ -170,7 +170,8 @@ def test_vectorised_loops_give_the_exact_posterior(predictors, others):
         random.integers(2, size=90),
     )
     data = {"y": y, "count": count, "seen": seen, "X": random.normal(size=(90, predictors))}
-    fit = bk.fit(PROGRAMS / "loops.stan", data | {"never": np.ones(others)}, seed=1)
+    data["never"] = np.ones(others)
+    fit = bk.fit(PROGRAMS / "loops.stan", data, seed=1)
     assert "loops vectorised; the likelihood in Stan's faster form" in fit.record.notes[0]
     halves = count // 2  # as Stan divides integers
     assert_mean(fit.draws("b[1]"), halves @ y / (1 + halves @ halves))
@@ -180,3 +181,8 @@ def test_vectorised_loops_give_the_exact_posterior(predictors, others):
     assert_mean(fit.draws("b[4]"), exact[1])
     assert fit["b[8]"].std() < 0.2  # with no predictors, Stan's GLM would leave it at its prior
     np.testing.assert_allclose(fit["walk[2]"], 1.5 * fit["b[2]"])
+    assert "rate worked out afterwards" in fit.record.notes[0]
+    np.testing.assert_allclose(fit["rate"], np.exp(fit["b"][:, seen] * y / 2))
+    alone = bk.fit(PROGRAMS / "loops.stan", data, seed=1, parameters="rate")
+    assert {name.partition("[")[0] for name in alone.summary().index} == {"rate", "lp__"}
+    np.testing.assert_array_equal(alone["rate"], fit["rate"])
