@@ -42,8 +42,7 @@ def kfold(
     for own, values in _refits(folds, held_out, seed, executor, options):
         elpd[own] = values
     in_sample = (scores.tails(2).likelihood - math.log(scores.count)).sum()
-    estimate = estimate_of(scores, elpd, in_sample, None)
-    estimate.n_folds = len(held_out)
+    estimate = estimate_of(scores, elpd, in_sample, None, len(held_out))
     estimate.scored = replace(
         scored_by(scores), groups=_in_order_met(groups) if by is not None else np.zeros(0)
     )

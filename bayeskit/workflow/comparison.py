@@ -22,6 +22,7 @@ from bayeskit.workflow.evaluation import Array, refusal, spread_over
 from bayeskit.workflow.scores import Scores, scores_of, with_sample
 
 _ENTRIES_FOR_EFFICIENCY = 50  # enough for a mean that only sets the length of the Pareto tail
+_TOTALS = ("elpd", "se", "p", "n_samples", "n_data_points", "scale", "warning", "good_k")
 _NOT_FINITE = "log_lik has draws that are NaN or infinite. Check the lines that set it."
 
 
@@ -69,13 +70,13 @@ def loo(scores: Scores) -> Any:
     return estimate_of(scores, elpd, in_sample.sum(), shapes)
 
 
-def estimate_of(scores: Scores, elpd: Array, in_sample: float, shapes: Array | None) -> Any:
-    """ArviZ's result, from each observation's elpd and, unless they were refitted, Pareto k."""
-    from arviz_stats.utils import ELPDData
-
+def estimate_of(
+    scores: Scores, elpd: Array, in_sample: float, shapes: Array | None, folds: int = 0
+) -> Any:
+    """ArviZ's result, from each observation's elpd and either its Pareto k or the folds' count."""
     layout, good = scores.layout(), min(1 - 1 / math.log10(max(scores.count, 11)), 0.7)
-    return ELPDData(
-        kind="loo_kfold" if shapes is None else "loo",
+    return _elpd_data(
+        folds,
         elpd=float(elpd.sum()),
         se=math.sqrt(len(elpd) * elpd.var()),
         p=float(in_sample - elpd.sum()),
@@ -87,6 +88,16 @@ def estimate_of(scores: Scores, elpd: Array, in_sample: float, shapes: Array | N
         elpd_i=layout.copy(data=elpd.reshape(layout.shape)),
         pareto_k=None if shapes is None else layout.copy(data=shapes.reshape(layout.shape)),
     )
+
+
+def _elpd_data(folds: int, **fields: Any) -> Any:
+    from arviz_stats import utils
+
+    # ArviZ 1.4 has a class for each kind; the last release for Python 3.11 has one for all.
+    fields |= {"n_folds": folds} if folds else {}
+    if hasattr(utils, "ELPDDataLOO"):
+        return (utils.ELPDDataLOOKFold if folds else utils.ELPDDataLOO)(**fields)
+    return utils.ELPDData(kind="loo_kfold" if folds else "loo", **fields)
 
 
 def _by_arviz(scores: Scores) -> Any:
@@ -176,7 +187,8 @@ def compare_estimates(estimates: Mapping[str, Any]) -> pd.DataFrame:
         shapes = (
             0 * elpd if estimate.pareto_k is None else elpd.copy(data=np.ravel(estimate.pareto_k))
         )
-        return replace(estimate, kind="loo", elpd_i=elpd, pareto_k=shapes, log_weights=None)
+        totals = {name: estimate[name] for name in _TOTALS}
+        return _elpd_data(0, **totals, elpd_i=elpd, pareto_k=shapes)
 
     # ArviZ 1 rounds unless told not to; its forerunner for Python 3.11 has no such option.
     unrounded = dict.fromkeys(
