@@ -10,7 +10,7 @@ MODELS := $(filter-out $(EXAMPLES),$(basename $(notdir $(wildcard stan_models/*.
 override DATA := $(value DATA)
 export DATA
 
-.PHONY: help examples $(EXAMPLES) $(MODELS) test lint notebooks lab bench clean
+.PHONY: help examples $(EXAMPLES) $(MODELS) test test-slow lint notebooks lab bench clean
 
 help:
 	@echo "make NAME [DATA=file]   print an example's tables and write its figures to build/NAME/"
@@ -18,6 +18,7 @@ help:
 	@echo "    other models: $(MODELS)"
 	@echo "make examples           all the examples"
 	@echo "make test               the tests"
+	@echo "make test-slow          the few that it leaves out; run them before a release"
 	@echo "make lint               ruff, mypy and the direction of imports"
 	@echo "make notebooks          execute the notebooks"
 	@echo "make lab                open them in JupyterLab"
@@ -30,7 +31,10 @@ $(EXAMPLES) $(MODELS): .venv/has-base
 	@$(RUN) -m bayeskit.examples $@ $${DATA:+"--data=$$DATA"}
 
 test: .venv/has-dev
-	$(RUN) -m pytest -n 2 --dist loadfile
+	$(RUN) -m pytest -n 2 --dist loadfile -m "not slow"
+
+test-slow: .venv/has-dev
+	$(RUN) -m pytest -n 2 -m slow
 
 lint: .venv/has-dev
 	$(RUN) -m ruff check

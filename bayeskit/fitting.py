@@ -135,7 +135,7 @@ def fit(
     if file and (saved := request.saved_in(Path(file).expanduser(), warn, any_seed=seed is None)):
         report.say(f"Reusing the fit in {file}")
         return _warned(Fit(saved))
-    fitted = Fit(checks.keeping(request, report))
+    fitted = Fit(checks.run_request(request, report))
     if file:
         try:
             fitted.save(file)
@@ -232,9 +232,12 @@ def approximate(
     model = as_model(model)
     checked = model._map(data)
     [start] = check_inits(inits, 1, model.program, checked)
-    report = Progress(progress)
-    result = approximations.run_method(model.program, checked, settings, start, report, method)
-    return Fit(result)
+    program, report = model.program, Progress(progress)
+
+    def run(own: Settings) -> Result:
+        return approximations.run_method(program, checked, own, start, report, method)
+
+    return Fit(checks.keeping(program, settings, run))
 
 
 @naming_options

@@ -136,7 +136,7 @@ def test_every_plot_draws_every_type(types, kind):
         (lambda fit: fit.summary(probs=[95]), "from 0 to 1"),
         (lambda fit: fit.summary("mu", "tau"), "from 0 to 1"),
         (lambda fit: fit.summary(0.9), "no variable '0.9'"),
-        (lambda fit: fit.format("bugs"), "must be 'stan'"),
+        (lambda fit: fit.format("bugs"), "must be one of 'stan'"),
         (lambda fit: fit.probability("theta > 0"), "has several elements"),
         (lambda fit: fit.probability("0 < mu < 1"), "Write one comparison"),
         (lambda fit: fit.probability(fit["theta"] > 0), "once for each draw"),

@@ -94,6 +94,7 @@ def test_fitting_changes_no_global_state():
     run = python(
         """
 import logging, os, random, signal, warnings, matplotlib, numpy as np, bayeskit as bk, threadpoolctl
+import lark  # whose import gives its own logger a handler
 def state():
     handlers = [(n, l.handlers, l.level) for n, l in logging.root.manager.loggerDict.items()
                 if getattr(l, "handlers", None) and not isinstance(l.handlers[0], logging.NullHandler)]
@@ -110,6 +111,7 @@ assert state() == before
 
 
 @pytest.mark.filterwarnings("ignore::bayeskit.SamplingWarning")
+@pytest.mark.slow
 def test_a_thousand_fits_leave_memory_files_and_disk_as_they_were(tmp_path, monkeypatch, recwarn):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     me = psutil.Process()

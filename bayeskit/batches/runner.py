@@ -35,6 +35,7 @@ from bayeskit.posterior.diagnostics import Diagnosis
 from bayeskit.processes import Scratch
 from bayeskit.progress import Progress
 from bayeskit.settings import Inits, Settings, seed_or_random
+from bayeskit.workflow.checks import run_request
 
 _QUEUED_ELSEWHERE = 1000
 
@@ -67,7 +68,7 @@ def _end_with_parent(_pid: int) -> None:
 
 
 def _fit_here(request: Request, keep_fit: bool) -> FitSummary:
-    return _outcome(Fit(request.run(Progress(False))), keep_fit)
+    return _outcome(Fit(run_request(request, Progress(False))), keep_fit)
 
 
 def _fit_elsewhere(batch: Path, request: Request, keep_fit: bool) -> FitSummary:

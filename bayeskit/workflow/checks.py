@@ -14,6 +14,7 @@ from bayeskit.nuts.requests import Request
 from bayeskit.posterior.draws import Draws
 from bayeskit.posterior.result import Result
 from bayeskit.progress import Progress
+from bayeskit.settings import Settings
 from bayeskit.toolchain.discovery import candidates
 from bayeskit.workflow.comparison import as_dataset
 from bayeskit.workflow.groups import groups_of, title_of
@@ -125,23 +126,29 @@ def with_checks(result: Result, names: set[str]) -> Result:
     return replace(result, draws=Draws(arrays, dims, result.draws.labels))
 
 
-def keeping(request: Request, progress: Progress) -> Result:
+def run_request(request: Request, progress: Progress) -> Result:
+    result = keeping(
+        request.program, request.settings, lambda own: replace(request, settings=own).run(progress)
+    )
+    return replace(result, record=replace(result.record, request=request.digest))
+
+
+def keeping(program: Program, settings: Settings, run: Callable[[Settings], Result]) -> Result:
     """Run a fit whose `parameters` may name derived variables, which need all the others first."""
-    program, asked = request.program, set(request.settings.parameters or ())
+    asked = set(settings.parameters or ())
     derived = {name for name in asked if is_derived(program, name)}
     if not derived:
-        return request.run(progress)
-    settings = replace(request.settings, parameters=sorted(asked - derived | {*program.parameters}))
-    result = with_checks(replace(request, settings=settings).run(progress), derived)
+        return run(settings)
+    needed = sorted(asked - derived | {*program.parameters})
+    result = with_checks(run(replace(settings, parameters=needed)), derived)
     arrays = {
         n: a for n, a in result.draws.arrays.items() if n.partition(".")[0] in {*asked, "lp__"}
     }
-    for_checks = [*result.record.for_checks, *sorted(derived)]
     return replace(
         result,
         draws=replace(result.draws, arrays=arrays),
-        settings=replace(result.settings, parameters=request.settings.parameters),
-        record=replace(result.record, for_checks=for_checks, request=request.digest),
+        settings=replace(result.settings, parameters=settings.parameters),
+        record=replace(result.record, for_checks=[*result.record.for_checks, *sorted(derived)]),
     )
 
 

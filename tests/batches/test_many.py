@@ -146,6 +146,7 @@ def home_without_models(folder):
             shutil.copytree(entry.folder, folder / "builds" / entry.folder.name)
 
 
+@pytest.mark.slow
 def test_dask_workers_with_homes_of_their_own_and_one_killed(tmp_path):
     from distributed import Client, LocalCluster
 

@@ -11,9 +11,7 @@ import bayeskit as bk
 @pytest.fixture
 def files(tmp_path):
     """A run of CmdStan by hand, thinned and with its warm-up saved."""
-    (tmp_path / "d.json").write_text(
-        '{"k": 5, "n": 10, "prior_a": 1, "prior_b": 1, "prior_only": 0, "with_checks": 1}'
-    )
+    (tmp_path / "d.json").write_text('{"k": 5, "n": 10, "prior_a": 1, "prior_b": 1}')
     options = (
         "sample num_chains=2 num_samples=100 num_warmup=50 thin=3 save_warmup=1 data file=d.json"
     )
@@ -32,7 +30,7 @@ def test_csv_files_load_without_their_warmup(files, tmp_path):
         fit = bk.load(given)
         np.testing.assert_allclose(fit.draws("theta"), expected, rtol=1e-14)
     assert "warmup=50; thin=3" in str(fit)
-    assert bk.load(fit.save(tmp_path / "x.nc")).dic() == fit.dic()
+    assert bk.load(fit.save(tmp_path / "x.nc")).summary().equals(fit.summary())
 
 
 def test_a_folder_with_runs_on_different_data_is_not_pooled(files, tmp_path):

@@ -46,6 +46,7 @@ def test_a_new_row_with_an_effect_of_its_own(fit):
     assert_mean(found.draws("new_measurement")[..., 0] ** 2, 25)
 
 
+@pytest.mark.slow
 def test_a_row_that_has_its_own_effect_is_left_out_by_its_term(fit):
     found = fit.kfold(3, outcome="estimate", rewrite=False, draws=4000)
     y, se = np.array(STUDIES["estimate"]), np.array(STUDIES["se"])

@@ -76,6 +76,7 @@ def test_compare_takes_fits_and_estimates_of_any_origin(fit):
         bk.compare({"own": fit, "other": bk.fit(LINE, TABLE[::-1], seed=1)})
 
 
+@pytest.mark.slow
 def test_folds_scale_the_outcome_by_their_own_rows_and_a_bound_shapes_the_prior():
     code = """data { int N; vector[N] y; } transformed data { vector[N] z = y / sd(y); }
         parameters { real a, m; real<lower=0> above; }

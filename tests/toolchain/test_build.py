@@ -14,6 +14,7 @@ from bayeskit.toolchain import build
 from bayeskit.toolchain.discovery import Toolchain, find_toolchain
 
 
+@pytest.mark.slow
 def test_eight_processes_build_a_new_model_once_and_write_nothing_beside_it(tmp_path):
     folder, mean = tmp_path / "my $(models); 'é\" #1, x", secrets.randbelow(10**6) / 10**5
     folder.mkdir()
@@ -47,6 +48,7 @@ def test_a_syntax_error_names_the_included_file(tmp_path):
         bk.fit(tmp_path / "m.stan")
 
 
+@pytest.mark.slow
 def test_optimisations_change_no_density_or_gradient_and_are_dropped_if_they_fail(monkeypatch):
     model = bk.Model(PROGRAMS / "optimisable.stan")
     points = np.random.default_rng(1).normal(size=(200, 4))
@@ -65,6 +67,7 @@ def test_optimisations_change_no_density_or_gradient_and_are_dropped_if_they_fai
     np.testing.assert_allclose(fast, slow, rtol=1e-11, atol=1e-11)
 
 
+@pytest.mark.slow
 def test_threads_within_a_chain():
     y = np.random.default_rng(1).normal(3, 1, 500)
     fit = bk.fit(PROGRAMS / "threaded.stan", {"y": y}, threads_per_chain=2, min_ess=400)

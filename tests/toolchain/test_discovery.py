@@ -53,6 +53,7 @@ def test_a_changed_toolchain_has_a_new_identity(stand_in, monkeypatch, changed):
     assert Toolchain(stand_in, "CMDSTAN").identity() != before
 
 
+@pytest.mark.slow
 def test_a_users_cmdstan_is_used_and_left_untouched(tmp_path):
     cmdstan = find_toolchain(Progress(False)).cmdstan
 

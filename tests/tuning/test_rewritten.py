@@ -143,6 +143,7 @@ def test_a_wrong_density_is_caught(monkeypatch):
     assert fit.record.notes[0].endswith("in the log density.")
 
 
+@pytest.mark.slow
 def test_nested_crossed_heavy_tailed_correlated_and_positive_effects():
     random = np.random.default_rng(1)
     parent, b = np.arange(12) % 4 + 1, random.integers(1, 13, 240)
