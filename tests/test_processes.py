@@ -101,7 +101,7 @@ def state():
     return repr((os.getcwd(), dict(os.environ), logging.root.handlers, logging.root.level, handlers,
                  dict.items(matplotlib.rcParams), np.random.get_state()[1].tolist(), np.geterr(),
                  np.get_printoptions(), random.getstate(), signal.getsignal(2), signal.getsignal(15),
-                 threadpoolctl.threadpool_info()[0]))
+                 {pool["num_threads"] for pool in threadpoolctl.threadpool_info()}))
 before = state()
 str(bk.fit("regression", bk.example_data("regression")))
 assert state() == before
