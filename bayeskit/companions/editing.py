@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
-from bayeskit.language.flow import assigned, operands, reads
+from bayeskit.language.flow import assigned, closure, reads, walk_back
 from bayeskit.language.tree import Node
 from bayeskit.language.unparse import code
 from bayeskit.rewrites.statements import Signed, leaves
@@ -89,24 +89,11 @@ class Sources:
 
     def rests_on(self, *nodes: Node) -> set[str]:
         """Every variable that can change these expressions, by an index or a branch too."""
-        found = reads(*nodes)
-        waiting = list(found)
-        while waiting:
-            new = self._inputs[waiting.pop()] - found
-            found |= new
-            waiting += new
-        return found
+        return closure(reads(*nodes), lambda name: self._inputs[name])
 
     def behind(self, node: Node) -> Iterator[Node]:
         """The expressions whose values go into this one."""
-        waiting, seen = [node], set()
-        while waiting:
-            node = waiting.pop()
-            yield node
-            if node.kind == "name" and node.text not in seen:
-                seen.add(node.text)
-                waiting += reversed([value for *_, value in self.assignments[node.text]])
-            waiting += reversed(operands(node))
+        return walk_back(node, lambda name: [value for *_, value in self.assignments[name]])
 
     def names_behind(self, node: Node) -> set[str]:
         return {own.text for own in self.behind(node) if own.kind == "name"}

@@ -91,18 +91,11 @@ class Flow:
 
     def rests_on(self, *nodes: Node) -> set[str]:
         """Every variable that can change these expressions, by an index or a branch too."""
-        return _closure(reads(*nodes), self._inputs)
+        return closure(reads(*nodes), self._inputs)
 
     def behind(self, node: Node) -> Iterator[Node]:
         """The expressions whose values go into this one, through variables and own functions."""
-        waiting, seen = [node], set()
-        while waiting:
-            node = waiting.pop()
-            yield node
-            if node.kind == "name" and node.text not in seen:
-                seen.add(node.text)
-                waiting += reversed([step.value for step in self.definitions.get(node.text, [])])
-            waiting += reversed(operands(node))
+        return walk_back(node, lambda name: [step.value for step in self.definitions.get(name, [])])
 
     def _inputs(self, name: str) -> set[str]:
         return {
@@ -306,7 +299,7 @@ def reads(*nodes: Node) -> set[str]:
     return found
 
 
-def _closure(start: Iterable[str], inputs: Callable[[str], set[str]]) -> set[str]:
+def closure(start: Iterable[str], inputs: Callable[[str], set[str]]) -> set[str]:
     found = set(start)
     waiting = list(found)
     while waiting:
@@ -314,3 +307,15 @@ def _closure(start: Iterable[str], inputs: Callable[[str], set[str]]) -> set[str
         found |= new
         waiting += new
     return found
+
+
+def walk_back(node: Node, values_of: Callable[[str], list[Node]]) -> Iterator[Node]:
+    """An expression and its operands, and in turn the values that each name in them is given."""
+    waiting, seen = [node], set()
+    while waiting:
+        node = waiting.pop()
+        yield node
+        if node.kind == "name" and node.text not in seen:
+            seen.add(node.text)
+            waiting += reversed(values_of(node.text))
+        waiting += reversed(operands(node))
